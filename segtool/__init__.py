@@ -1,0 +1,1 @@
+"""Segment images by colour and texture, with no training data."""

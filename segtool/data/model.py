@@ -1,0 +1,75 @@
+"""What fitting learns, and labelling needs."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from segtool.data.arrays import Float32, UInt8
+from segtool.data.hierarchy import Hierarchy
+from segtool.data.sites import Binning, SiteHistograms
+from segtool.data.solution import Solution
+from segtool.settings.root import Settings
+
+Method: TypeAlias = Literal["pdc", "hier"]
+
+
+@dataclass(frozen=True)
+class BandScaling:
+    """How samples, once divided by their white level, become the planes that are filtered."""
+
+    is_rgb: bool
+    is_grey: bool  # RGB whose bands were equal, and are taken as one
+    steps: Float32  # (bands,): samples are rounded to multiples of these, so that bit depths agree
+    centres: Float32  # (bands,): typical values, which fill invalid pixels that have no valid ones near
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    """A score per class that is linear in a histogram, so that it scores a site and a pixel alike."""
+
+    table: Float32  # (classes, channels, bins)
+    offsets: Float32  # (classes,)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A set of classes, with everything that is needed to find them in any tile of any image."""
+
+    method: Method
+    settings: Settings
+    scaling: BandScaling
+    binning: Binning
+    scale: float  # the working resolution of the fit
+    by_regions: bool  # the sites are edge-bounded regions, as for photographs, and not a lattice
+    classes: Discriminant  # row i is class i + 1
+    leaves: Discriminant | None  # Hier only; row i is leaf i + 1
+    hierarchy: Hierarchy | None  # Hier only; level k is `classes`
+    runners_up: tuple[int, ...]  # other likely k, the best first
+
+    @property
+    def k(self) -> int:
+        """The number of classes."""
+        return len(self.classes.offsets)
+
+    @property
+    def bands(self) -> int:
+        """The number of bands that an image must have."""
+        return len(self.scaling.steps)
+
+
+@dataclass(frozen=True)
+class Start:
+    """The classes that a fit gave to the image itself, from which labelling that image starts."""
+
+    spacing: int  # working pixels per cell
+    leaves: UInt8  # (rows, cols) of cells: leaf ids for Hier and class ids for PDC; 0 where there is no data
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model, and what else its fit found."""
+
+    model: Model
+    start: Start | None  # only where the sample was one whole image
+    sites: SiteHistograms  # those that the solver saw
+    solution: Solution  # the solver's own classes, before any refinement
+    notes: tuple[str, ...]

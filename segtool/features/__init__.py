@@ -1,0 +1,1 @@
+"""From pixels to binned colour and texture channels, and their histograms."""

@@ -1,0 +1,1 @@
+"""Hierarchical pairwise clustering by mean-field annealing (Hofmann, Puzicha and Buhmann)."""

@@ -1,0 +1,1 @@
+"""What the mathematics shares: the compiler, Gibbs weights and the annealing schedule."""

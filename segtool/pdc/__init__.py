@@ -1,0 +1,1 @@
+"""Parametric distributional clustering (Hermes, Zöller and Buhmann)."""

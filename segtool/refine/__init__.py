@@ -1,0 +1,1 @@
+"""What follows the solvers: the spatial prior, merging, and borders."""

@@ -1,0 +1,1 @@
+"""Results as pixels, plots and HTML. Nothing here knows a path."""

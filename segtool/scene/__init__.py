@@ -1,0 +1,1 @@
+"""Edge-bounded regions, which are the sites of a photograph."""

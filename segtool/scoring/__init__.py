@@ -1,0 +1,1 @@
+"""Comparison of label maps with ground truth."""

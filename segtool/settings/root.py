@@ -1,0 +1,30 @@
+"""All settings together."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from segtool.settings.declaration import setting
+from segtool.settings.features import FeatureSettings, SiteSettings
+from segtool.settings.refinement import RefineSettings
+from segtool.settings.run import InputSettings, OutputSettings
+from segtool.settings.scene import SceneSettings
+from segtool.settings.solvers import AnnealSettings, HierSettings, PdcSettings
+from segtool.settings.tiling import TilingSettings
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that decides a result."""
+
+    k: int | Literal["auto"] = setting("auto", "Number of classes.", low=1, high=255)
+    seed: int = setting(0, "Seed of every random choice.", low=0, high=2**32 - 1)
+    input: InputSettings = field(default_factory=InputSettings)
+    features: FeatureSettings = field(default_factory=FeatureSettings)
+    sites: SiteSettings = field(default_factory=SiteSettings)
+    scene: SceneSettings = field(default_factory=SceneSettings)
+    anneal: AnnealSettings = field(default_factory=AnnealSettings)
+    pdc: PdcSettings = field(default_factory=PdcSettings)
+    hier: HierSettings = field(default_factory=HierSettings)
+    refine: RefineSettings = field(default_factory=RefineSettings)
+    tiling: TilingSettings = field(default_factory=TilingSettings)
+    output: OutputSettings = field(default_factory=OutputSettings)
