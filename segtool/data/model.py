@@ -19,7 +19,6 @@ class BandScaling:
     is_rgb: bool
     is_grey: bool  # RGB whose bands were equal, and are taken as one
     steps: Float32  # (bands,): samples are rounded to multiples of these, so that bit depths agree
-    centres: Float32  # (bands,): typical values, which fill invalid pixels that have no valid ones near
 
 
 @dataclass(frozen=True)

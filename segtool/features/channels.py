@@ -1,0 +1,64 @@
+"""A tile's colour and texture channels together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from segtool.data.arrays import Bool, Float32
+from segtool.data.features import Channels
+from segtool.data.model import BandScaling
+from segtool.data.raster import Tile
+from segtool.data.sites import Binning
+from segtool.features.bands import colour_names, colour_planes
+from segtool.features.binning import bin_planes, fit_binning
+from segtool.features.gabor import gabor_magnitudes, gabor_names
+from segtool.features.probe import probe
+from segtool.settings.features import FeatureSettings, SiteSettings
+
+# The least range of a channel's bins, in rounding steps. Anything finer is rounding or compression noise.
+LEAST_COLOUR_RANGE = 16
+LEAST_TEXTURE_RANGE = 1
+
+
+@dataclass(frozen=True)
+class Planes:
+    """A tile's channels before they are binned."""
+
+    colour: tuple[Float32, ...]
+    channels: tuple[Float32, ...]  # those in use; the coarse ones are reduced in size
+    valid: Bool | None
+
+
+def channel_names(scaling: BandScaling, settings: FeatureSettings) -> tuple[str, ...]:
+    """Name the channels in use, the colour ones first."""
+    return (() if settings.colour == "none" else colour_names(scaling, settings)) + gabor_names(settings)
+
+
+def channel_windows(channels: int, features: FeatureSettings, sites: SiteSettings) -> tuple[int, ...]:
+    """Return the side of each channel's window."""
+    by_wavelength = sites.texture_windows or (sites.window,) * len(features.wavelengths)
+    texture = tuple(window for window in by_wavelength for _ in range(features.orientations))
+    return (sites.window,) * (channels - len(texture)) + texture
+
+
+def filter_tile(tile: Tile, scaling: BandScaling, settings: FeatureSettings) -> Planes:
+    """Convert a tile's colours and filter its lightness."""
+    colour, light = colour_planes(tile, scaling, settings)
+    used = () if settings.colour == "none" else colour
+    return Planes(colour, (*used, *gabor_magnitudes(light, settings)), tile.valid)
+
+
+def binning_for(tiles: Sequence[Planes], scaling: BandScaling, settings: FeatureSettings) -> Binning:
+    """Fit the bins to the valid pixels of some filtered tiles."""
+    values = np.concatenate([probe([t.colour[0], *t.channels], t.valid, len(tiles))[1:] for t in tiles], axis=1)
+    names = np.array(channel_names(scaling, settings))
+    ranges = np.where(np.isin(names, gabor_names(settings)), LEAST_TEXTURE_RANGE, LEAST_COLOUR_RANGE)
+    return fit_binning(values, ranges * scaling.steps.min(), names == "hue", settings.bins)
+
+
+def bin_tile(planes: Planes, binning: Binning) -> Channels:
+    """Replace each value by its bin."""
+    rows, cols = planes.colour[0].shape
+    binned = bin_planes(planes.channels, binning, (rows, cols), planes.valid)
+    return Channels(planes.colour, binned, binning.bins, planes.valid)
