@@ -1,0 +1,80 @@
+"""An image as it is shown, alone or under its classes."""
+
+import cv2
+import numpy as np
+
+from segtool.data.arrays import Array, Bool, UInt8
+from segtool.data.raster import Tile
+from segtool.report.palette import NO_DATA, class_colours
+
+TINT = 0.4  # the class colour's share of a pixel: enough to name the class, and the texture still shows
+WHITE = (255, 255, 255, 0)
+STRETCH_PERCENTILES = (0.5, 99.5)  # a few hot or dead pixels must not set the contrast
+STRETCH_SAMPLES = 4099  # prime, so that the samples do not line up in columns
+PIXELS_PER_BORDER_PIXEL = 700  # borders thicken with the image, to stay visible when it is fitted to a screen
+
+
+def display(tile: Tile) -> UInt8:
+    """Return the tile as (rows, cols, 3) RGB, black where it has no data. The result may be the tile's own pixels.
+
+    8-bit grey and RGB are shown as they are, and anything else is stretched to its own range. Other bands than RGB are
+    shown in false colour: the first, the middle and the last.
+    """
+    pixels, bands = tile.pixels, tile.pixels.shape[2]
+    if bands not in (1, 3):
+        pixels = np.take(pixels, [0, bands // 2, bands - 1], axis=2)
+    if not (pixels.dtype == np.uint8 and tile.white == 255 and (tile.is_rgb or bands == 1)):
+        pixels = stretch(pixels, tile.valid, together=tile.is_rgb)
+    if bands == 1:
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    if tile.valid is not None:
+        pixels = cv2.copyTo(pixels, tile.valid.view(np.uint8), np.full_like(pixels, NO_DATA[0]))
+    return pixels
+
+
+def stretch(pixels: Array, valid: Bool | None, *, together: bool) -> UInt8:
+    """Map the range of each band's valid pixels, or of all bands together, to 0..255. A flat band is mid-grey."""
+    samples = pixels.reshape(-1, pixels.shape[2])
+    places = np.linspace(0, 1, STRETCH_SAMPLES)
+    if valid is None:
+        samples = samples[(places * (len(samples) - 1)).astype(int)]
+    elif (usable := np.flatnonzero(valid)).size:
+        samples = samples[usable[(places * (len(usable) - 1)).astype(int)]]
+    else:
+        return np.zeros(pixels.shape, np.uint8)
+    low, high = np.percentile(samples.astype(np.float64), STRETCH_PERCENTILES, axis=None if together else 0)
+    gains = np.broadcast_to(255 / np.where(high > low, high - low, np.inf), pixels.shape[2])
+    offsets = 127.5 - gains * (low + high) / 2
+    planes = [
+        cv2.addWeighted(plane, gain, plane, 0, offset, dtype=cv2.CV_8U)
+        for plane, gain, offset in zip(cv2.split(pixels), gains, offsets, strict=True)
+    ]
+    return cv2.merge(planes).reshape(pixels.shape)
+
+
+def draw_overlay(tile: Tile, labels: UInt8) -> UInt8:
+    """Return the tile as RGB with each class tinted. A border is white, between rims in the classes' full colours."""
+    return tint(display(tile), labels)
+
+
+def tint(picture: UInt8, labels: UInt8) -> UInt8:
+    """Draw (rows, cols) labels on an RGB picture of the same size."""
+    colours = paint(labels)
+    overlay = cv2.addWeighted(picture, 1 - TINT, colours, TINT, 0)
+    width = 1 + max(labels.shape) // PIXELS_PER_BORDER_PIXEL
+    cv2.copyTo(colours, _borders(labels, 3 * width), overlay)
+    cv2.add(overlay, WHITE, overlay, _borders(labels, width))
+    return overlay.astype(np.uint8, copy=False)
+
+
+def paint(labels: UInt8) -> UInt8:
+    """Return (rows, cols) labels as RGB in their classes' colours."""
+    colours = class_colours(int(labels.max()))
+    table = np.zeros((256, 1, 3), np.uint8)
+    table[: len(colours), 0] = colours
+    return cv2.applyColorMap(labels, table).astype(np.uint8, copy=False)
+
+
+def _borders(labels: UInt8, width: int) -> Array:
+    """Return a mask that is not zero in a band of `width` pixels along each border."""
+    return cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((width + 1, width + 1), np.uint8))
