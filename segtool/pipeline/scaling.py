@@ -1,0 +1,90 @@
+"""The working resolution: choosing it, and seeing an image at it."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from segtool.data.model import Model
+from segtool.data.raster import Raster, RasterInfo, Tile, Window
+from segtool.features.resampling import resample
+from segtool.pipeline.windows import ceil_div, crop, grow, split, within
+from segtool.settings.root import Settings
+
+# A scale is a fraction p/q, so that blocks of q input pixels become p working ones whichever window is read.
+LARGEST_BLOCK = 100
+SMALL_PIXELS = 330_000  # images up to this size are taken as they are
+PHOTOGRAPH_PIXELS = 481 * 321  # the size for which edge-bounded regions are tuned
+SAMPLES_AT_ONCE = 2**23  # of the input, which bounds the memory of a strong reduction
+
+
+def choose_scale(raster: Raster, settings: Settings) -> float:
+    """Return the scale at which to fit an image."""
+    if settings.input.scale != "auto":
+        return float(as_fraction(settings.input.scale))
+    return 1.0
+
+
+def applied_scale(model: Model, info: RasterInfo, settings: Settings) -> float:
+    """Return the scale at which to label an image that the model was not fitted on alone."""
+    if settings.input.scale != "auto":
+        return float(as_fraction(settings.input.scale))
+    return photograph_scale(info) if model.by_regions else model.scale
+
+
+def photograph_scale(info: RasterInfo) -> float:
+    """Return the scale that brings an image down to the size of a small photograph."""
+    pixels = info.rows * info.cols
+    return 1.0 if pixels <= SMALL_PIXELS else float(as_fraction(math.sqrt(PHOTOGRAPH_PIXELS / pixels)))
+
+
+def as_fraction(scale: float) -> Fraction:
+    """Return the nearest scale that can be used."""
+    return max(Fraction(scale).limit_denominator(LARGEST_BLOCK), Fraction(1, LARGEST_BLOCK))
+
+
+def scaled(raster: Raster, scale: float) -> Raster:
+    """Return a view of an image at another resolution. Its last row and column may reach past the image."""
+    ratio = as_fraction(scale)
+    return raster if ratio == 1 else _ScaledRaster(raster, ratio)
+
+
+@dataclass(frozen=True)
+class _ScaledRaster:
+    source: Raster
+    ratio: Fraction
+
+    @property
+    def info(self) -> RasterInfo:
+        info = self.source.info
+        rows, cols = math.ceil(info.rows * self.ratio), math.ceil(info.cols * self.ratio)
+        place = info.georeference
+        if place is not None:
+            a, b, c, d, e, f = place.transform
+            step = float(1 / self.ratio)
+            place = replace(place, transform=(a * step, b * step, c, d * step, e * step, f))
+        return replace(info, rows=rows, cols=cols, georeference=place)
+
+    def read(self, window: Window) -> Tile:
+        info = self.info
+        side = math.ceil(math.sqrt(SAMPLES_AT_ONCE / info.bands) * self.ratio)
+        pixels, valid = None, np.ones((window.rows, window.cols), np.bool_)
+        for part in split(window, side):
+            tile, place = self._read_part(part), within(part, window).slices
+            if pixels is None:
+                pixels = np.empty((window.rows, window.cols, info.bands), tile.pixels.dtype)
+            pixels[place] = tile.pixels
+            if tile.valid is not None:
+                valid[place] = tile.valid
+        assert pixels is not None
+        return Tile(pixels, None if valid.all() else valid, info.white, info.is_rgb)
+
+    def _read_part(self, window: Window) -> Tile:
+        working, original = self.ratio.as_integer_ratio()
+        reach = math.ceil(self.ratio) if self.ratio > 1 else 0  # interpolation looks at the next input pixel
+        blocks = grow(window, reach, self.info, working)
+        top, left = (start // working * original for start in (blocks.top, blocks.left))
+        rows, cols = (ceil_div(length, working) * original for length in (blocks.rows, blocks.cols))
+        tile = self.source.read(grow(Window(top, left, rows, cols), 0, self.source.info))
+        return crop(resample(tile, self.ratio), within(window, blocks))
