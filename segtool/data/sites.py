@@ -30,3 +30,8 @@ class SiteHistograms:
 
     def __len__(self) -> int:
         return len(self.frequencies)
+
+    @property
+    def flat(self) -> Float32:
+        """The frequencies as (sites, channels * bins)."""
+        return self.frequencies.reshape(len(self), -1)
