@@ -1,0 +1,122 @@
+"""What every format's reader returns: one plane's samples, in their own type and range, readable by windows."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from segtool.data.arrays import Array, Bool
+from segtool.data.raster import Georeference, Window
+from segtool.errors import InputError, SegtoolError
+
+# EXIF and TIFF orientations: whether to transpose, and then the steps along rows and columns.
+ORIENTATIONS = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The content of a window."""
+
+    values: Array  # (rows, cols, bands), of any real type and layout; alpha is no band
+    valid: Bool | None = None  # (rows, cols)
+
+    def view(self, through: Callable[[Array], Array]) -> "Samples":
+        """Crop or turn both arrays alike."""
+        return Samples(through(self.values), None if self.valid is None else through(self.valid))
+
+
+@dataclass(frozen=True)
+class Source:
+    """One plane of a file or an array, with what its format says about it."""
+
+    name: str
+    rows: int
+    cols: int
+    bands: int
+    read: Callable[[Window], Samples]
+    starts_with_rgb: bool
+    white: float | None = None  # where the format states one
+    nodata: float | None = None
+    georeference: Georeference | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def whole(self) -> Window:
+        """The window that holds every pixel."""
+        return Window(0, 0, self.rows, self.cols)
+
+
+def windows_of(samples: Samples) -> Callable[[Window], Samples]:
+    """Return a reader of samples that are already in memory."""
+    return lambda window: samples.view(lambda array: array[window.slices])
+
+
+def array_source(name: str, array: Array, valid: Bool | None = None) -> Source:
+    """Wrap a (rows, cols) or (rows, cols, bands) array, without copying it."""
+    if array.dtype.kind not in "buif":
+        raise InputError(f"{name} holds values of type {array.dtype}; an image holds real numbers")
+    if array.ndim not in (2, 3) or array.size == 0:
+        raise InputError(f"{name} has shape {array.shape}; an image is (rows, cols) or (rows, cols, bands), not empty")
+    values = np.atleast_3d(array)
+    rows, cols, bands = values.shape
+    return Source(name, rows, cols, bands, windows_of(Samples(values, valid)), starts_with_rgb=bands in (3, 4))
+
+
+def upright(source: Source, orientation: int) -> Source:
+    """Turn a source as its orientation tag says. Viewers ignore a value that means nothing, and so does this."""
+    if orientation not in ORIENTATIONS:
+        return source
+    transposed, down, across = ORIENTATIONS[orientation]
+    rows, cols = (source.cols, source.rows) if transposed else (source.rows, source.cols)
+
+    def read(window: Window) -> Samples:
+        top = window.top if down > 0 else rows - window.top - window.rows
+        left = window.left if across > 0 else cols - window.left - window.cols
+        if transposed:
+            samples = source.read(Window(left, top, window.cols, window.rows)).view(lambda array: array.swapaxes(0, 1))
+        else:
+            samples = source.read(Window(top, left, window.rows, window.cols))
+        return samples.view(lambda array: array[::down, ::across])
+
+    return replace(source, rows=rows, cols=cols, read=read)
+
+
+def both_valid(first: Bool | None, second: Bool | None) -> Bool | None:
+    """Combine two validity masks, where None stands for all valid."""
+    if first is None or second is None:
+        return second if first is None else first
+    return first & second
+
+
+def choose_plane(name: str, planes: int, page: int | None) -> int:
+    """Return the index, from 0, of the plane to read. A stack is never taken for its first plane unasked."""
+    if page is None and planes > 1:
+        raise InputError(f"{name} is a stack or animation of {planes} planes; choose one with --page")
+    if page is not None and page > planes:
+        raise InputError(f"{name} has no page {page}; it has {planes}")
+    return (page or 1) - 1
+
+
+@contextmanager
+def decoding(name: str) -> Iterator[None]:
+    """Report whatever a decoder raises, and they raise all sorts, as one line about the file."""
+    try:
+        yield
+    except SegtoolError:
+        raise
+    except MemoryError as error:
+        raise InputError(f"{name} does not fit in memory; save it as a tiled TIFF") from error
+    except Exception as error:
+        if isinstance(error, OSError) and error.filename:
+            raise InputError(f"{name} cannot be read: {error.strerror}") from error
+        cause = " ".join(str(error).split()) or type(error).__name__
+        raise InputError(f"{name} is damaged, cut short or of an unsupported kind ({cause})") from error
