@@ -29,9 +29,13 @@ class RunFolder:
     def level(self, name: str, k: int, suffix: str) -> Path:
         return self.root / "levels" / name / f"k{k:02d}{suffix}"
 
+    def preview(self, name: str) -> Path:
+        """A small copy of the image, for the report."""
+        return self.root / "previews" / f"{name}.jpg"
+
     def leaves(self, name: str) -> Path:
-        """A small map of the leaves of Hier's tree, from which `validate` draws any level."""
-        return self.root / "leaves" / f"{name}.png"
+        """The leaves of Hier's tree at the size of the preview, from which any level can be drawn."""
+        return self.root / "previews" / f"{name}.js"
 
     def colour(self, name: str, suffix: str) -> Path:
         return self.root / "colour" / f"{name}{suffix}"
@@ -93,6 +97,7 @@ class RunFolder:
             *(path for suffix in MAP_SUFFIXES for path in levels.glob(f"k[0-9]*[0-9]{suffix}") if path.is_file()),
             *(self.plot(name, kind) for kind in get_args(PlotKind)),
             self.overlay(name),
+            self.preview(name),
             self.leaves(name),
             self.geojson(name),
         ]
