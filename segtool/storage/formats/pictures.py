@@ -14,6 +14,7 @@ from segtool.storage.limits import check_decoded
 from segtool.storage.source import Source, array_source, choose_plane, upright
 
 PNG_DEPTH_OFFSET = 24  # of the byte that holds the bits per sample
+PLAIN_MODES = {"P": "RGB", "CMYK": "RGB", "RGBX": "RGB", "I": "I;16"}
 
 # Many cameras write faulty EXIF blocks, of which only the orientation matters here.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
@@ -50,7 +51,7 @@ def _in_plain_mode(image: Any, indices: bool) -> Any:
     if image.has_transparency_data:
         mode = "LA" if image.mode in ("L", "LA") else "RGBA"
     else:
-        mode = "RGB" if image.mode in ("P", "CMYK", "RGBX") else image.mode
+        mode = PLAIN_MODES.get(image.mode, image.mode)
     return image if mode == image.mode else image.convert(mode)
 
 
