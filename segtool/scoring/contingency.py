@@ -1,0 +1,45 @@
+"""The table of overlaps between two label maps, from which every measure follows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from segtool.data.arrays import Array, Float64
+from segtool.errors import InputError
+
+MAX_CELLS = 2**25  # 256 MiB
+
+
+@dataclass(frozen=True)
+class Contingency:
+    """How many pixels have each pair of a true class and a label. No row or column is empty."""
+
+    counts: Float64  # (true classes, labels)
+    truth_values: Array  # (true classes,)
+    unlabelled: float  # the pixels that were left out for their label alone
+
+
+def contingency(labels: Array, truth: Array, no_label: int | None, ignored: int | None) -> Contingency:
+    """Count the pixels of two maps of one shape, except those labelled `no_label` and those whose truth is `ignored`.
+
+    Label maps are mostly flat, so the counting is done over runs along which neither map changes.
+    """
+    labels, truth = labels.ravel(), truth.ravel()
+    starts = np.append(0, np.flatnonzero((labels[1:] != labels[:-1]) | (truth[1:] != truth[:-1])) + 1)
+    lengths = np.diff(starts, append=len(labels))
+    labels, truth = labels[starts], truth[starts]
+    judged, labelled = _other_than(truth, ignored), _other_than(labels, no_label)
+    kept = judged & labelled
+    truth_values, rows = np.unique(truth[kept], return_inverse=True)
+    label_values, cols = np.unique(labels[kept], return_inverse=True)
+    shape = len(truth_values), len(label_values)
+    if not kept.any():
+        raise InputError("no pixel is left to score: each has label 0, which means no data, or an ignored truth")
+    if shape[0] * shape[1] > MAX_CELLS:
+        raise InputError(f"{shape[1]} classes against {shape[0]} true ones are over the limit of {MAX_CELLS} pairs")
+    counts = np.bincount(rows * shape[1] + cols, lengths[kept].astype(np.float64), shape[0] * shape[1])
+    return Contingency(counts.reshape(shape), truth_values, float(lengths[judged & ~labelled].sum()))
+
+
+def _other_than(values: Array, excluded: int | None) -> Array:
+    return np.ones(len(values), bool) if excluded is None else values != excluded
