@@ -1,0 +1,46 @@
+"""Run folders made up from known maps, with no solver."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from segtool.data.raster import Tile
+from segtool.data.record import ClassRecord, Failure, LevelRecord, Record, Source
+from segtool.pipeline.previews import write_previews
+from segtool.report.overlay import draw_overlay
+from segtool.report.palette import hex_colours
+from segtool.report.pictures import encode
+from segtool.settings.resolve import to_mapping
+from segtool.settings.root import Settings
+from segtool.storage.atomic import write_bytes
+from segtool.storage.records import write_record
+
+TILE = Tile(np.full((60, 80, 1), 128, np.uint8), None, 255, False)
+LEAVES = np.repeat([np.repeat([1, 3, 2, 4], [8, 12, 20, 40])], 60, axis=0).astype(np.uint8)
+TREE = (
+    LevelRecord(1, 1.0, (1, 1, 1, 1), 0.8656, None, None),
+    LevelRecord(2, 0.4, (1, 2, 1, 2), 0.1443, 0.8656, 1.792),
+    LevelRecord(3, 0.39, (1, 2, 3, 2), None, None, None),
+    LevelRecord(4, 0.3, (1, 2, 3, 4), 0.0, 0.1443, None),
+)
+CLASSES = (
+    ClassRecord(1, 1200, 0.25, 1, None, hex_colours(2)[1]),
+    ClassRecord(2, 3600, 0.75, 1, None, hex_colours(2)[2]),
+)
+
+
+def make_record(name, **changes):
+    source = Source(f"/data/{name}.png", "0" * 64)
+    record = Record(name, "segment-hier", source, None, None, to_mapping(Settings()), {}, "hier", 60, 80, 1)
+    return replace(record, **{"k": 2, "classes": CLASSES, "tree": TREE, "mean_confidence": 0.9} | changes)
+
+
+def add_image(folder, name, **changes):
+    write_previews(folder, name, TILE, LEAVES)
+    labels = np.array([0, *TREE[1].classes], np.uint8)[LEAVES]
+    write_bytes(folder.overlay(name), encode(draw_overlay(TILE, labels), ".jpg"))
+    write_record(folder.record(name), make_record(name, **changes))
+
+
+def add_failure(folder, name, reason):
+    write_record(folder.failure(name), Failure(name, f"/data/{name}.png", reason))
