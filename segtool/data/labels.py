@@ -1,5 +1,6 @@
 """Label maps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from segtool.data.arrays import UInt8
@@ -20,3 +21,17 @@ class LabelMaps:
     labels: UInt8  # 1..k
     leaves: UInt8 | None = None  # Hier's finest level; `Hierarchy.levels` maps it to any other
     confidence: UInt8 | None = None  # 255 is certain
+
+    def each(self, change: Callable[[UInt8], UInt8]) -> "LabelMaps":
+        """Return these maps, with the same change made to each that is present."""
+        return LabelMaps(**{name: change(plane) for name, plane in self.present.items()})
+
+    @property
+    def present(self) -> dict[str, UInt8]:
+        """The maps that are not None, by name."""
+        return {name: plane for name, plane in vars(self).items() if plane is not None}
+
+    @property
+    def finest(self) -> UInt8:
+        """The leaves, or the classes where there are none."""
+        return self.labels if self.leaves is None else self.leaves

@@ -41,7 +41,7 @@ def draw_sample(rasters: Sequence[Raster], settings: Settings) -> Sample:
         raster = rasters[index]
         share = least[index] + (area - least[index]) * spare // wanted
         if share >= area:
-            found = list(filter(_has_data, [raster.read(whole(raster.info))]))
+            found = list(filter(has_data, [raster.read(whole(raster.info))]))
         else:
             found = draw_patches(raster, share // PATCH_PIXELS, rng)
         if not found:
@@ -64,7 +64,7 @@ def draw_patches(raster: Raster, count: int, rng: np.random.Generator) -> list[T
         for place in np.argsort(batch):  # files are quickest to read from the top down
             row, col = divmod(int(batch[place]), across)
             window = Window(min(row * rows, info.rows - rows), min(col * cols, info.cols - cols), rows, cols)
-            if _has_data(tile := raster.read(window)):
+            if has_data(tile := raster.read(window)):
                 found[tried + place] = crop(tile, within(window, window))  # a view would keep its image in memory
         tried += len(batch)
     return [found[place] for place in sorted(found)[:count]]
@@ -75,7 +75,8 @@ def no_valid_pixel(info: RasterInfo) -> InputError:
     return InputError(f"{info.name} has no valid pixel: all are transparent, nodata, NaN or masked out")
 
 
-def _has_data(tile: Tile) -> bool:
+def has_data(tile: Tile) -> bool:
+    """Whether any pixel is valid."""
     return tile.valid is None or bool(tile.valid.any())
 
 

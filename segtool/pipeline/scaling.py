@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from segtool.data.model import Model
+from segtool.data.model import Model, Start
 from segtool.data.raster import Raster, RasterInfo, Tile, Window
 from segtool.features.resampling import resample
 from segtool.pipeline.windows import ceil_div, crop, grow, split, within
@@ -26,8 +26,10 @@ def choose_scale(raster: Raster, settings: Settings) -> float:
     return 1.0
 
 
-def applied_scale(model: Model, info: RasterInfo, settings: Settings) -> float:
-    """Return the scale at which to label an image that the model was not fitted on alone."""
+def labelling_scale(model: Model, info: RasterInfo, start: Start | None, settings: Settings) -> float:
+    """Return the scale at which to label an image. With a `start`, it is the image that the model was fitted on."""
+    if start is not None:
+        return model.scale
     if settings.input.scale != "auto":
         return float(as_fraction(settings.input.scale))
     return photograph_scale(info) if model.by_regions else model.scale
@@ -44,9 +46,9 @@ def as_fraction(scale: float) -> Fraction:
     return max(Fraction(scale).limit_denominator(LARGEST_BLOCK), Fraction(1, LARGEST_BLOCK))
 
 
-def scaled(raster: Raster, scale: float) -> Raster:
+def scaled(raster: Raster, scale: float | Fraction) -> Raster:
     """Return a view of an image at another resolution. Its last row and column may reach past the image."""
-    ratio = as_fraction(scale)
+    ratio = scale if isinstance(scale, Fraction) else as_fraction(scale)
     return raster if ratio == 1 else _ScaledRaster(raster, ratio)
 
 

@@ -29,6 +29,8 @@ def within(inner: Window, outer: Window) -> Window:
 
 def split(window: Window, side: int, step: int = 1) -> Iterator[Window]:
     """Cut a window, row by row, into like parts of at most about side × side, at multiples of `step`."""
+    if window.rows == 0 or window.cols == 0:
+        return
     rows, cols = (ceil_div(length, ceil_div(length, side) * step) * step for length in (window.rows, window.cols))
     for top in range(0, window.rows, rows):
         for left in range(0, window.cols, cols):
