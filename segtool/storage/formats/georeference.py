@@ -1,8 +1,8 @@
-"""Where a TIFF lies on the ground, as GDAL reads it from its tags or its world file."""
+"""Where a TIFF lies on the ground, by its tags or its world file."""
 
 import warnings
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from segtool.data.raster import Georeference
 
@@ -11,21 +11,22 @@ ALIAS = "image.tif"  # GDAL takes some names for addresses or archives, and cann
 
 def read_georeference(path: Path, tagged: bool) -> tuple[Georeference | None, tuple[str, ...]]:
     """Return a file's georeference, if it has one, and any notes. `tagged` says that it has GeoTIFF tags."""
-    files = {ALIAS: path, "image.tfw": path.with_suffix(".tfw"), f"{ALIAS}.aux.xml": Path(f"{path}.aux.xml")}
-    if not tagged and not files["image.tfw"].is_file():
+    world_file = path.with_suffix(".tfw")
+    if not tagged and not world_file.is_file():
         return None, ()
     import rasterio
 
-    def opener(alias: str, mode: str = "rb") -> IO[Any]:
-        if alias not in files:
+    def opener(alias: str, mode: str = "rb") -> IO[bytes]:
+        if alias != ALIAS:
             raise FileNotFoundError(alias)
-        return files[alias].open("rb")
+        return path.open("rb")
 
     warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning)
-    with (
-        rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN=True),
-        rasterio.open(ALIAS, driver="GTiff", opener=opener) as dataset,
-    ):
-        if dataset.transform.is_identity and not dataset.crs:
-            return None, ("The file's ground control points are not carried over.",) if dataset.gcps[0] else ()
-        return Georeference(dataset.crs.to_wkt() if dataset.crs else None, dataset.transform[:6]), ()
+    with rasterio.open(ALIAS, driver="GTiff", opener=opener) as dataset:
+        crs, transform, control_points = dataset.crs, dataset.transform, dataset.gcps[0]
+    if transform.is_identity and world_file.is_file():
+        a, d, b, e, c, f = map(float, world_file.read_text().split())
+        transform = rasterio.Affine(a, b, c - (a + b) / 2, d, e, f - (d + e) / 2)  # from a pixel's centre to its corner
+    if transform.is_identity and not crs:
+        return None, ("The file's ground control points are not carried over.",) if control_points else ()
+    return Georeference(crs.to_wkt() if crs else None, transform[:6]), ()

@@ -14,6 +14,8 @@ from segtool.storage.limits import check_decoded
 from segtool.storage.source import Source, array_source, choose_plane, upright
 
 PNG_DEPTH_OFFSET = 24  # of the byte that holds the bits per sample
+STRIP_PIXELS = 2**19
+JPEG_PIXELS_PER_BYTE = 1024  # twice the most that one bit for each 8 × 8 block allows
 PLAIN_MODES = {"P": "RGB", "CMYK": "RGB", "RGBX": "RGB", "I": "I;16"}
 
 # Many cameras write faulty EXIF blocks, of which only the orientation matters here.
@@ -30,6 +32,8 @@ def open_picture(path: Path, kind: str, page: int | None, indices: bool) -> Sour
         file.seek(0)
         image = opener(file)
         check_decoded(name, image.height, image.width, len(image.getbands()) * (2 if deep else 1))
+        if kind == "Jpeg" and image.height * image.width > JPEG_PIXELS_PER_BYTE * path.stat().st_size:
+            raise ValueError("it declares more pixels than it holds")  # the decoder would make up the rest
         frame = choose_plane(name, getattr(image, "n_frames", 1), page)
         image.seek(frame)
         keyed = image.mode in ("1", "L") and "transparency" in image.info
@@ -40,8 +44,19 @@ def open_picture(path: Path, kind: str, page: int | None, indices: bool) -> Sour
         elif kind == "Ppm" and image.tile[0].codec_name == "ppm":
             source = _unscaled_pnm(path, image)
         else:
-            source = _without_alpha(name, np.array(_in_plain_mode(image, indices)))
+            source = _without_alpha(name, _pixels(image, indices))
         return upright(source, image.getexif().get(ExifTags.Base.Orientation, 1))
+
+
+def _pixels(image: Any, indices: bool) -> Array:
+    """Copy strip by strip: at one go, Pillow and NumPy would between them hold four copies."""
+    step = max(1, STRIP_PIXELS // image.width)
+    for top in range(0, image.height, step):
+        strip = np.asarray(_in_plain_mode(image.crop((0, top, image.width, min(top + step, image.height))), indices))
+        if top == 0:
+            pixels = np.empty((image.height, *strip.shape[1:]), strip.dtype)
+        pixels[top : top + step] = strip
+    return pixels
 
 
 def _in_plain_mode(image: Any, indices: bool) -> Any:
