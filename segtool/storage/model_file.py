@@ -1,0 +1,103 @@
+"""Models as .npz files: an array for each array field of `Model`, and JSON for the rest. Nothing is pickled."""
+
+import json
+from dataclasses import fields, is_dataclass, make_dataclass
+from pathlib import Path
+from types import NoneType
+from typing import Any, get_args
+
+import numpy as np
+
+from segtool.data.arrays import Array, Bool, Float32, Float64, Int32, UInt8
+from segtool.data.model import Model
+from segtool.errors import ModelError
+from segtool.settings.checking import build
+from segtool.settings.root import Settings
+from segtool.storage.atomic import replacing
+from segtool.storage.model_checks import check_model
+from segtool.version import VERSION
+
+FORMAT_VERSION = 1
+MAX_BYTES = 2**28  # unpacked; 255 classes and leaves with 256 bands and 64 bins take about a sixth of this
+ZIP_SIGNATURE = b"PK"
+DTYPES = {Bool: np.bool_, UInt8: np.uint8, Int32: np.int32, Float32: np.float32, Float64: np.float64}
+
+
+def save_model(model: Model, path: Path) -> None:
+    """Write a model to exactly this path."""
+    arrays: dict[str, Any] = {}
+    text = json.dumps(_store(Model, model, "", arrays))
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        np.savez_compressed(file, format_version=FORMAT_VERSION, segtool_version=VERSION, model=text, **arrays)
+
+
+def load_model(path: Path) -> Model:
+    """Read a model, and check every type, shape and range that labelling relies on."""
+    try:
+        with path.open("rb") as file:
+            if file.read(len(ZIP_SIGNATURE)) != ZIP_SIGNATURE:
+                raise ModelError(f"{path} is not a segtool model; make one with `segtool fit`")
+            file.seek(0)
+            return _read(path, np.load(file, allow_pickle=False))
+    except ModelError:
+        raise
+    except Exception as error:  # zip, zlib, NumPy and JSON each have their own
+        if isinstance(error, OSError) and error.filename:
+            raise ModelError(f"{path} cannot be read: {error.strerror}") from error
+        cause = f"missing {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+        raise ModelError(f"{path} is damaged ({cause}); copy it again or fit it again") from error
+
+
+def _read(path: Path, archive: Any) -> Model:
+    if "format_version" not in archive:
+        raise ModelError(f"{path} is not a segtool model; make one with `segtool fit`")
+    if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
+        raise ModelError(f"{path} unpacks to more than the limit of {MAX_BYTES // 2**20} MiB")
+    version = int(archive["format_version"])
+    if version > FORMAT_VERSION:
+        raise ModelError(
+            f"{path} has format {version}, newer than the {FORMAT_VERSION} of segtool {VERSION}; upgrade segtool"
+        )
+    if version < 1:
+        raise ValueError(f"there is no format {version}")
+    model: Model = _restore(Model, json.loads(str(archive["model"])), "", archive)
+    check_model(model)
+    return model
+
+
+def _store(kind: Any, value: Any, name: str, arrays: dict[str, Array]) -> Any:
+    """Return a value as JSON holds it. An array goes to `arrays`, and leaves its name there in its place."""
+    if value is None:
+        return None
+    kind = _required(kind)
+    if kind in DTYPES:
+        arrays[name] = np.asarray(value, DTYPES[kind])
+        return name
+    if is_dataclass(kind):
+        return {f.name: _store(f.type, getattr(value, f.name), _join(name, f.name), arrays) for f in fields(kind)}
+    return np.asarray(value).tolist()  # NumPy's scalars become Python's
+
+
+def _restore(kind: Any, stored: Any, name: str, archive: Any) -> Any:
+    if stored is None and NoneType in get_args(kind):
+        return None
+    kind = _required(kind)
+    if kind in DTYPES:
+        array = archive[name]
+        if array.dtype.type is not DTYPES[kind] or not np.isfinite(array).all():
+            raise ValueError(f"{name} does not hold finite {DTYPES[kind].__name__} values")
+        return np.require(array, DTYPES[kind], "CAW")
+    if isinstance(kind, type) and is_dataclass(kind) and kind is not Settings:
+        return kind(**{f.name: _restore(f.type, stored[f.name], _join(name, f.name), archive) for f in fields(kind)})
+    field = name.rpartition(".")[2]  # plain values are checked as settings are
+    return getattr(build(make_dataclass("Plain", [(field, kind)]), {field: stored}), field)
+
+
+def _required(kind: Any) -> Any:
+    """Turn `X | None` into X."""
+    options = get_args(kind)
+    return options[0] if options[1:] == (NoneType,) else kind
+
+
+def _join(outer: str, inner: str) -> str:
+    return f"{outer}.{inner}" if outer else inner
