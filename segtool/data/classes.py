@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from segtool.data.arrays import Int32, UInt8
+from segtool.data.arrays import Float64, Int32, UInt8
 from segtool.data.model import Discriminant
 from segtool.data.sites import SiteHistograms
 from segtool.data.solution import Solution
@@ -17,6 +17,7 @@ class Classes:
     classes: Discriminant  # k rows
     leaves: Discriminant | None  # Hier only
     ancestors: Int32 | None  # Hier only, as in Solution; level k is in the order of `classes`
+    costs: Float64 | None  # Hier only, as in Hierarchy
     runners_up: tuple[int, ...]
     sites: SiteHistograms  # those that the solver saw
     site_leaves: Int32  # (sites,): the leaf, from 0, in which each of them ended

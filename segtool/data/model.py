@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from segtool.data.arrays import Float32, UInt8
+from segtool.data.features import Channels
 from segtool.data.hierarchy import Hierarchy
 from segtool.data.sites import Binning, SiteHistograms
 from segtool.data.solution import Solution
@@ -61,6 +62,7 @@ class Start:
 
     spacing: int  # working pixels per cell
     leaves: UInt8  # (rows, cols) of cells: leaf ids for Hier and class ids for PDC; 0 where there is no data
+    channels: Channels | None = None  # the image's, if it is one tile, so that it is not filtered twice
 
 
 @dataclass(frozen=True)

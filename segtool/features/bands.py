@@ -74,7 +74,9 @@ def _mirror_into_holes(pixels: Float32, valid: Bool) -> Float32:
     if not valid.any():
         return np.zeros_like(pixels)
     holes = np.flatnonzero(~valid)
-    _, nearest = cv2.distanceTransformWithLabels((~valid).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~valid).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
     rims = np.flatnonzero(valid)[nearest.ravel()[holes] - 1]  # OpenCV numbers the valid pixels from 1, row by row
     beyond = 2 * np.array(np.unravel_index(rims, valid.shape)) - np.unravel_index(holes, valid.shape)
     mirrors = np.ravel_multi_index(tuple(beyond), valid.shape, mode="clip")

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from segtool.data.arrays import Bool, Float32, UInt8
 from segtool.data.sites import Binning
-from segtool.features.probe import reduction
+from segtool.features.probe import full_size
 from segtool.numerics.compiler import kernel
 
 OUTLIERS = 0.005  # the share of values at either end that does not stretch the bins
@@ -29,11 +28,9 @@ def bin_planes(planes: Sequence[Float32], binning: Binning, shape: tuple[int, in
     """Return (channels, rows, cols) bins at full size, with `binning.bins` where a pixel is not valid."""
     binned = np.empty((len(planes), *shape), np.uint8)
     for plane, edges, target in zip(planes, binning.edges, binned, strict=True):
-        step = reduction(plane, shape)
-        bins = target if step == 1 else np.empty(plane.shape, np.uint8)
+        bins = np.empty(plane.shape, np.uint8)
         _count_edges_below(plane, edges.copy(), bins)
-        if step > 1:
-            target[:] = cv2.resize(bins, None, fx=step, fy=step, interpolation=cv2.INTER_NEAREST)[: shape[0], : shape[1]]
+        target[:] = full_size(bins, shape)
     if valid is not None:
         np.maximum(binned, ~valid * np.uint8(binning.bins), out=binned)
     return binned

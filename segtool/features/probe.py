@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from segtool.data.arrays import Array, Bool
@@ -32,3 +33,9 @@ def reduction(plane: Array, shape: tuple[int, int]) -> int:
     while plane.shape[:2] != (-(-shape[0] // step), -(-shape[1] // step)):
         step *= 2
     return step
+
+
+def full_size(plane: Array, shape: tuple[int, int]) -> Array:
+    """Undo a plane's reduction by repeating its values."""
+    step = reduction(plane, shape)
+    return cv2.resize(plane, None, fx=step, fy=step, interpolation=cv2.INTER_NEAREST)[: shape[0], : shape[1]]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from segtool.errors import SettingsError
 from segtool.settings.declaration import setting
 from segtool.settings.features import FeatureSettings, SiteSettings
 from segtool.settings.refinement import RefineSettings
@@ -28,3 +29,13 @@ class Settings:
     refine: RefineSettings = field(default_factory=RefineSettings)
     tiling: TilingSettings = field(default_factory=TilingSettings)
     output: OutputSettings = field(default_factory=OutputSettings)
+
+    def __post_init__(self) -> None:
+        wavelengths, windows = self.features.wavelengths, self.sites.texture_windows
+        if windows and len(windows) != len(wavelengths):
+            raise SettingsError(
+                f"sites.texture_windows: has {len(windows)} windows for {len(wavelengths)} wavelengths; "
+                "give one for each, or none"
+            )
+        if self.features.colour == "none" and not wavelengths:
+            raise SettingsError("features.colour: none leaves no channel, since features.wavelengths is empty")

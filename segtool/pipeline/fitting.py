@@ -1,0 +1,80 @@
+"""Fitting a model to one image or to many."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from segtool.data.arrays import Array
+from segtool.data.classes import Classes
+from segtool.data.hierarchy import Hierarchy
+from segtool.data.model import Discriminant, Fit, Method, Model, Start
+from segtool.data.progress import Progress, silent
+from segtool.data.raster import Raster
+from segtool.features.histograms import count_cells
+from segtool.pipeline.compatibility import check_bands
+from segtool.pipeline.features import describe
+from segtool.pipeline.numbering import canonical_levels
+from segtool.pipeline.sampling import draw_sample
+from segtool.pipeline.scaling import choose_scale, scaled
+from segtool.pipeline.textures import fit_lattice
+from segtool.settings.root import Settings
+
+
+def fit_model(rasters: Sequence[Raster], method: Method, settings: Settings, progress: Progress = silent) -> Fit:
+    """Find one set of classes in a bounded sample of some images."""
+    scale = choose_scale(rasters[0], settings)
+    sample = draw_sample(_Working(rasters, scale), settings)
+    described = describe(sample.tiles, settings.features)
+    cells = [count_cells(channels, settings.sites.spacing) for channels in described.tiles]
+    classes = fit_lattice(cells, described.binning, method, settings, np.random.default_rng(settings.seed), progress)
+    levels = canonical_levels(classes)
+    model = Model(
+        method=method,
+        settings=settings,
+        scaling=described.scaling,
+        binning=described.binning,
+        scale=scale,
+        by_regions=False,
+        classes=_ordered_classes(classes, levels),
+        leaves=classes.leaves and _reordered(classes.leaves, levels[-1, 1:]),
+        hierarchy=None if classes.costs is None else Hierarchy(levels[:, np.argsort(levels[-1])], classes.costs),
+        runners_up=classes.runners_up,
+    )
+    channels = described.tiles[0] if max(described.tiles[0].shape) <= settings.tiling.size else None
+    start = Start(classes.spacing, levels[-1][classes.maps[0]], channels) if sample.whole else None
+    return Fit(model, start, classes.sites, classes.solution, _notes(model))
+
+
+@dataclass(frozen=True)
+class _Working(Sequence[Raster]):
+    """The images at the working resolution. Each is opened when it is asked for, and checked against the first."""
+
+    rasters: Sequence[Raster]
+    scale: float
+
+    def __len__(self) -> int:
+        return len(self.rasters)
+
+    def __getitem__(self, index: int) -> Raster:  # type: ignore[override]
+        raster, first = self.rasters[index], self.rasters[0].info
+        check_bands(raster.info, first.bands, first.is_rgb, first.name)
+        return scaled(raster, self.scale)
+
+
+def _ordered_classes(classes: Classes, levels: Array) -> Discriminant:
+    if classes.ancestors is None:
+        return _reordered(classes.classes, levels[0, 1:])
+    level = len(classes.classes.offsets) - 1
+    return _reordered(classes.classes, levels[level, 1 + np.unique(classes.ancestors[level], return_index=True)[1]])
+
+
+def _reordered(discriminant: Discriminant, ids: Array) -> Discriminant:
+    order = np.argsort(ids)
+    return Discriminant(discriminant.table[order], discriminant.offsets[order])
+
+
+def _notes(model: Model) -> tuple[str, ...]:
+    if model.settings.k == "auto" or model.k == model.settings.k:
+        return ()
+    return (f"too flat or too small for {model.settings.k} classes; found {model.k}",)

@@ -1,0 +1,31 @@
+"""Canonical ids: dark classes before light ones, and in a tree the lighter part of each split takes the new id."""
+
+import numpy as np
+
+from segtool.data.arrays import Float64, Int32, UInt8
+from segtool.data.classes import Classes
+
+
+def canonical_levels(classes: Classes) -> UInt8:
+    """Return (levels, leaves + 1) tables from a leaf as found, from 1, to its id at each level. PDC has one level."""
+    sites = classes.sites
+    channel = len(sites.binning.circular[:3]) - 1 if sites.binning.circular[0] else 0  # V of HSV, or else the first
+    shades = sites.frequencies[:, channel] @ np.arange(sites.binning.bins)
+    count = len((classes.leaves or classes.classes).offsets)
+    areas, totals = (np.bincount(classes.site_leaves, w, count) for w in (sites.weights, sites.weights * shades))
+    if classes.ancestors is None:
+        ids = np.argsort(np.argsort(totals / np.maximum(areas, 1e-9), kind="stable"))[None]
+    else:
+        ids = _number_splits(classes.ancestors, areas, totals)
+    return np.pad(ids + 1, ((0, 0), (1, 0))).astype(np.uint8)
+
+
+def _number_splits(ancestors: Int32, areas: Float64, totals: Float64) -> Int32:
+    ids = np.zeros_like(ancestors)
+    for level in range(1, len(ancestors)):
+        parents = np.empty(level + 1, np.intp)
+        parents[ancestors[level]] = ids[level - 1]
+        parts = np.flatnonzero(parents == np.bincount(parents).argmax())
+        shades = np.bincount(ancestors[level], totals) / np.maximum(np.bincount(ancestors[level], areas), 1e-9)
+        ids[level] = np.where(ancestors[level] == parts[shades[parts].argmax()], level, ids[level - 1])
+    return ids
