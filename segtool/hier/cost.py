@@ -8,7 +8,7 @@ from segtool.hier.mean_field import NO_PAIRS, neighbour_fields
 
 
 def level_costs(graph: Graph, weights: Float32, labels: Int32, ancestors: Int32) -> Float64:
-    """Return eq. 3 per site at each level. `labels` are leaves from 0, and `ancestors` (levels, leaves) their classes."""
+    """Return eq. 3 per site at each level. `labels` are leaves from 0, `ancestors` (levels, leaves) their classes."""
     weighted = (labels == np.arange(ancestors.shape[1])[:, None]) * weights.astype(np.float64)
     between = leaf_sums(weighted, neighbour_fields(graph, weighted), inner_pairs(graph, weights))
     costs = [class_costs(class_sums(between, np.unique(level)[:, None] == level)).sum() for level in ancestors]

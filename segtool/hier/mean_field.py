@@ -65,9 +65,18 @@ def update_sites(
     if assignments.shape != (leaves, len(graph)) or fields.shape != (leaves, len(graph), 2) or sums.shape != (3, nodes):
         raise ValueError(f"assignments, fields and sums must cover {leaves} leaves and {len(graph)} sites")
     _update_sites(
-        *(graph.starts, graph.neighbours, graph.dissimilarities),
-        *(tree.leaf_nodes, tree.parents, tree.weights / temperature),
-        *(weights, inner_pairs, assignments, fields, sums, steps),
+        graph.starts,
+        graph.neighbours,
+        graph.dissimilarities,
+        tree.leaf_nodes,
+        tree.parents,
+        tree.weights / temperature,
+        weights,
+        inner_pairs,
+        assignments,
+        fields,
+        sums,
+        steps,
         np.empty((5, nodes)),
     )
 

@@ -49,6 +49,7 @@ def cool(
     progress: Progress,
 ) -> Annealed:
     """Anneal `system` to k classes, or to as many as there are distinct sites."""
+    k = _distinct_sites(sites, k)
     origins, temperature = [0], np.inf
     history: list[tuple[float, float, int]] = []
 
@@ -76,6 +77,15 @@ def cool(
     _split_coldly(sites, labels, origins, k, rng)
     temperatures, free_energies, class_counts = np.reshape(history, (-1, 3)).T
     return Annealed(labels, origins, Trace(temperatures, free_energies, class_counts.astype(np.int32)))
+
+
+def _distinct_sites(sites: SiteHistograms, most: int) -> int:
+    seen = set()
+    for histograms in sites.flat:
+        seen.add(histograms.tobytes())
+        if len(seen) == most:
+            break
+    return len(seen)
 
 
 def _likeliest(assignments: Float32) -> Int32:

@@ -1,8 +1,8 @@
 """Phase transitions: at what temperature each class splits, and along which axis.
 
 Between near histograms f and g, both papers' costs are multiples of Σ (f - g)² / g: PDC's log-likelihood falls by half
-of it, and Hier's χ² is half of it. A class turns unstable when the temperature falls to a multiple of its largest
-variance in that metric (Rose et al.), so one power iteration serves both solvers.
+of it, and Hier's χ² is a quarter of it. A class turns unstable when the temperature falls to a multiple of its largest
+variance in that metric, so one power iteration serves both solvers.
 """
 
 from dataclasses import dataclass

@@ -11,7 +11,7 @@ class AnnealSettings:
     """The cooling schedule that both solvers follow."""
 
     cooling: float = setting(
-        0.5, "The next temperature, as a share of the next critical one or else of the last one.", low=0.05, high=0.99
+        0.3, "The next temperature, as a share of the next critical one or else of the last one.", low=0.05, high=0.99
     )
     sweeps: int = setting(2, "Sweeps over the sites at each temperature.", low=1, high=1000)
     split_together: float = setting(
@@ -39,3 +39,4 @@ class HierSettings:
     max_k: int = setting(24, "Leaves of the tree.", low=2, high=255)
     pairs_per_site: int = setting(150, "Random pairs per site whose dissimilarity is measured.", low=1, high=2000)
     level_exponent: float = setting(0.0, "Eq. 4 weighs level k by w(k) = k to this power.", low=-4, high=4)
+    precision: int = setting(4, "Binary digits of a soft assignment. Fewer make sweeps faster.", low=1, high=22)
