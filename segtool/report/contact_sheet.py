@@ -14,7 +14,8 @@ from segtool.report.sheet import FAINT, HEADER, MARGIN, Sheet
 
 COLUMNS, THUMBNAIL, GAP = 4, 280, 12
 CAPTION, HISTOGRAM = 20, 44  # heights, above and below a thumbnail
-MARKED_SITES = 3
+MARKS = [1, 2, 4]  # the classes whose colours mark the sites; yellow would not show on white
+UNLIKE_QUANTILE = 0.9  # the very farthest site is usually a corner or a highlight
 MARK_RADIUS = 7
 
 
@@ -23,9 +24,7 @@ def contact_sheet(tile: Tile, features: Features) -> bytes:
     shape = fitted(tile.shape, THUMBNAIL)
     pitch = CAPTION + shape[0] + HISTOGRAM + 2 * GAP
     rows = len(features.names) // COLUMNS + 1
-    subtitle = (
-        "Below each channel: its histogram, from the lowest bin to the highest, at the sites marked on the image."
-    )
+    subtitle = "Below each channel: its histograms, lowest bin first, at the sites marked on the image."
     sheet = Sheet(2 * MARGIN + COLUMNS * (THUMBNAIL + GAP) - GAP, HEADER + rows * pitch, "Channels", subtitle)
     sites = _unlike_sites(features)
     sheet.text(MARGIN, HEADER, "image")
@@ -42,27 +41,27 @@ def contact_sheet(tile: Tile, features: Features) -> bytes:
         heights = np.repeat(histograms, 2, axis=1) * HISTOGRAM / (histograms.max() or 1)
         places = left + np.repeat(np.linspace(0, THUMBNAIL, histograms.shape[1] + 1), 2)[1:-1]
         lines = [np.column_stack([places, base - height]) for height in (0 * places, *heights)]
-        colours = [FAINT, *hex_colours(len(sites))[1:]]
+        colours = [FAINT, *np.take(hex_colours(max(MARKS)), MARKS)]
         sheet.figure.add_artist(LineCollection(lines, colors=colours, linewidths=1.5, transform=sheet.pixels))
     return sheet.png()
 
 
 def _unlike_sites(features: Features) -> list[tuple[int, int]]:
-    """Choose sites that have data, each as far as can be from the mean and from those before it."""
-    histograms = features.histograms.reshape(*features.histograms.shape[:2], -1)
-    has_data = histograms.sum(axis=2) > 0
-    gaps, last = np.where(has_data, np.inf, -1), histograms.mean(axis=(0, 1))
-    sites = []
-    for _ in range(MARKED_SITES):
-        gaps = np.minimum(gaps, np.abs(histograms - last).sum(axis=2))
-        sites.append(divmod(int(gaps.argmax()), gaps.shape[1]))
-        last = histograms[sites[-1]]
+    """Choose sites that have data, each far from the mean and from those before it."""
+    places = np.argwhere(features.histograms[:, :, 0].any(axis=2))
+    histograms = features.histograms[*places.T]
+    gaps, last, sites = np.full(len(places), np.inf), histograms.mean(axis=0), []
+    for _ in MARKS:
+        gaps = np.minimum(gaps, np.abs(histograms - last).sum(axis=(1, 2)))
+        site = gaps.argsort()[int(UNLIKE_QUANTILE * len(gaps))]
+        sites.append(tuple(places[site]))
+        last = histograms[site]
     return sites
 
 
 def _mark(picture: UInt8, sites: list[tuple[int, int]], features: Features) -> UInt8:
     pixels_per_site = features.spacing * max(picture.shape[:2]) / max(features.planes.shape[:2])
-    for (row, column), colour in zip(sites, class_colours(len(sites))[1:], strict=True):
+    for (row, column), colour in zip(sites, class_colours(max(MARKS))[MARKS], strict=True):
         centre = round((column + 0.5) * pixels_per_site), round((row + 0.5) * pixels_per_site)
         cv2.circle(picture, centre, MARK_RADIUS + 2, WHITE, cv2.FILLED, cv2.LINE_AA)
         cv2.circle(picture, centre, MARK_RADIUS, colour.tolist(), cv2.FILLED, cv2.LINE_AA)

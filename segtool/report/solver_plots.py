@@ -1,5 +1,7 @@
 """Plots of what a solver did: the course of its annealing, and how well its classes describe a site."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -32,7 +34,7 @@ def trace_plot(name: str, trace: Trace) -> bytes:
     return sheet.png()
 
 
-def histogram_plot(name: str, sites: SiteHistograms, solution: Solution) -> bytes:
+def histogram_plot(name: str, sites: SiteHistograms, solution: Solution, channel_names: Sequence[str]) -> bytes:
     """Return a PNG of a typical site of the solver's largest class against that class, channel by channel."""
     site = typical_site(sites, solution)
     count = sites.frequencies.shape[1]
@@ -43,7 +45,7 @@ def histogram_plot(name: str, sites: SiteHistograms, solution: Solution) -> byte
     sheet = Sheet(WIDTH, HEADER + rows * PANEL_HEIGHT + 10, f"A site of {name} against its class", subtitle)
     for place, channel in enumerate(channels):
         left, top = 30 + place % PANELS_PER_ROW * 292, HEADER + place // PANELS_PER_ROW * PANEL_HEIGHT
-        sheet.text(left, top + 4, f"channel {channel + 1}", size=9)
+        sheet.text(left, top + 4, channel_names[channel], size=9)
         draw_site(sheet.axes(left, top + 24, 260, PANEL_HEIGHT - 58), sites, solution, site, channel)
     return sheet.png()
 
