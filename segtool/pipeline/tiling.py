@@ -55,7 +55,8 @@ def label_raster(
         windows = list(chain.from_iterable(parts_by_core))
         results = _for_jobs(len(windows), mapper)(_Enlarging.run, jobs)
     tiles = _reported(windows, results, progress)
-    if (min_size := settings.refine.min_size) > 1:
+    # Enlarging can leave specks smaller than a working pixel, which no class was found for.
+    if (min_size := max(settings.refine.min_size, math.floor(1 / ratio**2))) > 1:
         tiles = _rework(tiles, info, lambda strips: absorb_small_classes(strips, min_size, leaf_classes))
         if wanted.leaves:
             tiles = _rework(tiles, info, lambda strips: absorb_small_leaves(strips, min_size, leaf_classes))

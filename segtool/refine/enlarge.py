@@ -8,6 +8,7 @@ the input's edge. Elsewhere the regression is flat, the residuals are the indica
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import cv2
 import numpy as np
@@ -23,8 +24,7 @@ SPAN = 2 * REACH + 1
 AROUND = SPAN * SPAN
 SMOOTHING = 0.8  # σ of the interpolation, in cells: it hides their corners and keeps a line two cells wide
 FAINT = 0.02  # differences of colour below this share of white are not trusted
-GAIN = 2.0
-BOOST = 1.0
+TELLING = 0.5  # a regression that explains less than this share of the indicator is flattened in proportion
 TAPS_PER_CELL = 6  # a pixel's colour is the mean of 3 × 3 samples this close, lest noise fray the border
 
 
@@ -51,11 +51,10 @@ def enlarge(maps: LabelMaps, cells: Placed, pixels: Placed, ratio: Fraction, lea
     down, across = (_axis(*spans, ratio) for spans in zip(pixels.window.slices, cells.window.slices, strict=True))
     valid = np.ones(pixels.tile.shape, np.uint8) if pixels.tile.valid is None else pixels.tile.valid.astype(np.uint8)
     colours, cell_colours = (part.tile.pixels.astype(np.float32) for part in (pixels, cells))
-    bands, unit = colours.shape[2], 1 / pixels.tile.white
-    labels_around, rivals = np.empty((2, AROUND), np.uint8)
-    colours_around, slopes = np.empty((2, AROUND, bands), np.float32)
-    residuals, in_row = np.empty((2, AROUND, AROUND), np.float32)
-    scratch = labels_around, rivals, colours_around, slopes, residuals, in_row, np.empty(bands, np.float32)
+    bands, unit, step = colours.shape[2], 1 / pixels.tile.white, tap_step(ratio)
+    shapes = (AROUND, bands), (AROUND, bands), (AROUND, AROUND), (AROUND, SPAN), (bands,)
+    tables: list[Any] = [down.bounds, down.weights, across.bounds, across.weights]
+    tables += [*np.empty((2, AROUND), np.uint8), *(np.empty(shape, np.float32) for shape in shapes)]
 
     def nearest(plane: UInt8) -> UInt8:
         return plane.take(across.cells, axis=1).take(down.cells, axis=0) * valid
@@ -63,9 +62,7 @@ def enlarge(maps: LabelMaps, cells: Placed, pixels: Placed, ratio: Fraction, lea
     def choose(coarse: UInt8, families: UInt8, family_at: UInt8) -> UInt8:
         fine = nearest(coarse)
         near_border = np.flatnonzero(cv2.morphologyEx(coarse, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
-        axes = down.bounds, down.weights, across.bounds, across.weights
-        guides = cell_colours, colours, unit, tap_step(ratio)
-        _choose(near_border, coarse, families, family_at, *guides, *axes, *scratch, fine)
+        _choose(near_border, coarse, fine, families, family_at, cell_colours, colours, unit, step, *tables)
         return fine
 
     labels = choose(maps.labels, (np.arange(256) > 0).astype(np.uint8), valid)
@@ -88,13 +85,14 @@ def _axis(pixels: slice, cells: slice, ratio: Fraction) -> _Axis:
 
 
 @kernel(
-    "void(i8[::1], u1[:, ::1], u1[::1], u1[:, ::1], f4[:, :, ::1], f4[:, :, ::1], f4, i8,"
+    "void(i8[::1], u1[:, ::1], u1[:, ::1], u1[::1], u1[:, ::1], f4[:, :, ::1], f4[:, :, ::1], f4, i8,"
     " i8[::1], f4[:, ::1], i8[::1], f4[:, ::1],"
-    " u1[::1], u1[::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[::1], u1[:, ::1])"
+    " u1[::1], u1[::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[::1])"
 )
 def _choose(
     near_border: Int64,
     coarse: UInt8,
+    fine: UInt8,
     families: UInt8,  # a pixel may take only the labels whose family is its own
     family_at: UInt8,
     cell_colours: Float32,
@@ -105,14 +103,13 @@ def _choose(
     row_weights: Float32,
     col_bounds: Int64,
     col_weights: Float32,
-    labels_around: UInt8,
+    labels_around: UInt8,  # scratch, from here on
     rivals: UInt8,
     colours_around: Float32,
     slopes: Float32,
     residuals: Float32,
     residuals_in_row: Float32,
     colour: Float32,
-    fine: UInt8,
 ) -> None:
     for cell in near_border:
         i, j = cell // coarse.shape[1], cell % coarse.shape[1]
@@ -184,7 +181,7 @@ def _regress(labels: UInt8, colours: Float32, label: int, slopes: Float32, resid
     for place in range(AROUND):
         residuals[place] = labels[place] == label
     for band in range(len(slopes)):
-        slopes[band] *= min(1.0, GAIN * trust) * BOOST / variance
+        slopes[band] *= min(1.0, trust / TELLING) / variance
         for place in range(AROUND):
             residuals[place] -= slopes[band] * colours[place, band]
 

@@ -124,14 +124,14 @@ def _list_contacts(starts: Int64, lengths: Int64, cols: int, contacts: Int64) ->
 def _components(labels: UInt8, contacts: Int64) -> Int64:
     """Number the groups of parts that touch and have one label, in the order of their first parts."""
     groups = np.arange(len(labels))
-    _unite(labels, contacts[0], contacts[1], groups)
+    _unite(labels, np.ascontiguousarray(contacts[:2]), groups)
     return groups
 
 
-@kernel("void(u1[::1], i8[::1], i8[::1], i8[::1])")
-def _unite(labels: UInt8, ones: Int64, others: Int64, parents: Int64) -> None:
-    for contact in range(len(ones)):
-        one, other = ones[contact], others[contact]
+@kernel("void(u1[::1], i8[:, ::1], i8[::1])")
+def _unite(labels: UInt8, pairs: Int64, parents: Int64) -> None:
+    for pair in range(pairs.shape[1]):
+        one, other = pairs[0, pair], pairs[1, pair]
         if labels[one] == labels[other]:
             while parents[one] != parents[other]:  # Rem's union, which keeps every parent before its child
                 if parents[one] < parents[other]:

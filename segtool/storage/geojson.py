@@ -11,10 +11,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from segtool.data.arrays import Array, Float64, Int64, UInt8
+from segtool.data.arrays import Float64, Int64, UInt8
 from segtool.data.raster import Georeference, RasterInfo
 from segtool.storage.atomic import replacing
-from segtool.storage.ground import row_areas, to_degrees
+from segtool.storage.ground import locate, row_areas, to_degrees
 from segtool.storage.maps import write_tiff
 
 Rings: TypeAlias = list[Int64]  # the outline and then the holes, each (points, 2): x, y at the corners of pixels
@@ -54,7 +54,7 @@ def _is_on_earth(info: RasterInfo) -> bool:
     place = info.georeference
     if place is None or place.crs is None:
         return False
-    return to_degrees(place.crs, *_locate(np.array([[info.cols / 2, info.rows / 2]]), place).T) is not None
+    return to_degrees(locate(np.array([[info.cols / 2, info.rows / 2]]), place), place.crs) is not None
 
 
 def _trace(info: RasterInfo, strips: Iterable[UInt8]) -> Iterator[tuple[int, Rings]]:
@@ -90,7 +90,7 @@ def _geometries(polygons: list[Rings], place: Georeference | None) -> list[Geome
     from rasterio.warp import transform_geom
 
     located = [
-        {"type": "Polygon", "coordinates": [_locate(_with_more_points(ring), place).tolist() for ring in rings]}
+        {"type": "Polygon", "coordinates": [locate(_with_more_points(ring), place).tolist() for ring in rings]}
         for rings in polygons
     ]
     geometries = transform_geom(place.crs, "EPSG:4326", located, precision=DECIMALS)
@@ -109,11 +109,6 @@ def _with_more_points(ring: Int64) -> Int64:
     keep = (points * steps).sum(axis=1) % POINT_SPACING == 0
     keep[np.cumsum(lengths) - 1] = True
     return np.concatenate([ring[:1], points[keep]])
-
-
-def _locate(points: Array, place: Georeference) -> Float64:
-    matrix = np.reshape(place.transform, (2, 3))
-    return points @ matrix[:, :2].T + matrix[:, 2]
 
 
 def _wound(rings: Iterable[Any]) -> list[Any]:

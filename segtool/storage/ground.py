@@ -1,9 +1,9 @@
-"""How much ground a pixel covers."""
+"""Where a pixel lies on the ground, and how much of it the pixel covers."""
 
 import numpy as np
 
-from segtool.data.arrays import Float64
-from segtool.data.raster import RasterInfo
+from segtool.data.arrays import Array, Float64
+from segtool.data.raster import Georeference, RasterInfo
 
 EQUATORIAL_RADIUS = 6_378_137.0  # of WGS 84, in metres
 ECCENTRICITY_SQUARED = 6.694_379_990_14e-3
@@ -16,21 +16,19 @@ def row_areas(info: RasterInfo) -> Float64 | None:
     place = info.georeference
     if place is None or place.crs is None:
         return None
-    from rasterio import Affine
     from rasterio.crs import CRS
 
-    crs, transform = CRS.from_wkt(place.crs), Affine(*place.transform)
+    crs, (a, b, _, d, e, _) = CRS.from_wkt(place.crs), place.transform
     rows = np.linspace(0, info.rows - 1, MEASURED_ROWS)
     # The middles of the four sides of pixels down the central column: left, right, top, bottom.
-    x, y = transform * (info.cols / 2 + np.array([[-0.5], [0.5], [0], [0]]), rows + np.array([[0.5], [0.5], [0], [1]]))
+    centres = np.stack([np.full_like(rows, info.cols / 2), rows + 0.5], axis=1)
+    points = locate(centres + np.array([[-0.5, 0], [0.5, 0], [0, -0.5], [0, 0.5]])[:, None], place).reshape(-1, 2)
     if crs.is_geographic:
-        areas = _ellipsoid_areas(*np.multiply((x, y), crs.units_factor[1]))
+        areas = _ellipsoid_areas(points * crs.units_factor[1])
     elif crs.is_projected:
-        nominal = abs(transform.determinant) * crs.linear_units_factor[1] ** 2
-        places = to_degrees(place.crs, x.ravel(), y.ravel())
-        areas = (
-            np.full(len(rows), nominal) if places is None else _ellipsoid_areas(*np.radians(places).reshape(2, 4, -1))
-        )
+        nominal = abs(a * e - b * d) * crs.linear_units_factor[1] ** 2
+        places = to_degrees(points, place.crs)
+        areas = np.full(len(rows), nominal) if places is None else _ellipsoid_areas(np.radians(places))
         if not np.isfinite(areas).all() or np.allclose(areas, nominal, rtol=TRUE_TO_SCALE, atol=0):
             return np.full(info.rows, nominal)
     else:
@@ -38,19 +36,26 @@ def row_areas(info: RasterInfo) -> Float64 | None:
     return np.interp(np.arange(info.rows), rows, areas)
 
 
-def to_degrees(crs: str, x: Float64, y: Float64) -> Float64 | None:
-    """Return (2, n) longitudes and latitudes in WGS 84, or None for points that are not on the Earth."""
+def locate(points: Array, place: Georeference) -> Float64:
+    """Turn (..., 2) columns and rows into the coordinates of the image's CRS."""
+    matrix = np.reshape(place.transform, (2, 3))
+    return points @ matrix[:, :2].T + matrix[:, 2]
+
+
+def to_degrees(points: Float64, crs: str) -> Float64 | None:
+    """Return (n, 2) longitudes and latitudes in WGS 84, or None for points that are not on the Earth."""
     from rasterio._err import CPLE_BaseError
     from rasterio.warp import transform
 
     try:
-        return np.array(transform(crs, "EPSG:4326", x, y))
+        return np.array(transform(crs, "EPSG:4326", *points.T)).T
     except CPLE_BaseError:
         return None
 
 
-def _ellipsoid_areas(longitudes: Float64, latitudes: Float64) -> Float64:
-    """Return the areas of small parallelograms, from the (4, n) middles of their sides in radians."""
+def _ellipsoid_areas(points: Float64) -> Float64:
+    """Return the areas of small parallelograms, from the middles of their sides as (4 n, 2) radians."""
+    longitudes, latitudes = points.T.reshape(2, 4, -1)
     east = (longitudes[1::2] - longitudes[::2] + np.pi) % (2 * np.pi) - np.pi
     north = latitudes[1::2] - latitudes[::2]
     middle = latitudes.mean(axis=0)
