@@ -6,10 +6,10 @@ from segtool.data.arrays import Float32, Float64, Int32
 from segtool.data.progress import Progress
 from segtool.data.sites import SiteHistograms
 from segtool.data.solution import Solution
-from segtool.hier.cost import class_costs, class_sums, inner_pairs, leaf_sums
+from segtool.hier.cost import class_costs, class_sums, hard_leaf_sums, inner_pairs, leaf_sums
 from segtool.hier.graph import Graph
 from segtool.hier.mean_field import neighbour_fields, update_sites
-from segtool.hier.tree import ancestor_table, make_tree
+from segtool.hier.tree import ancestor_table, best_splits_first, make_tree
 from segtool.numerics.schedule import cool
 from segtool.settings.solvers import AnnealSettings, HierSettings
 
@@ -32,11 +32,15 @@ def grow_tree(
     level_weights = np.arange(1.0, leaves + 1) ** hier.level_exponent
     system = HierSystem(graph, sites.weights, level_weights, 2**hier.precision)
     annealed = cool(system, sites, leaves, schedule, rng, progress)
-    members = (annealed.labels == np.arange(len(annealed.origins))[:, None]) * sites.weights
+    tree = make_tree(annealed.origins, level_weights)
+    between = hard_leaf_sums(graph, sites.weights, annealed.labels, len(annealed.origins))
+    renumbered, origins = best_splits_first(tree, class_costs(class_sums(between, tree.members)))
+    labels = renumbered[annealed.labels]
+    members = (labels == np.arange(len(origins))[:, None]) * sites.weights
     means = (members @ sites.flat / members.sum(1, keepdims=True)).reshape(-1, *sites.frequencies.shape[1:])
     table = np.log(means + EMPTY_BIN) * sites.channel_weights[:, None]
     offsets = np.zeros(len(table), np.float32)
-    return Solution(annealed.labels, table, offsets, annealed.trace, ancestors=ancestor_table(annealed.origins))
+    return Solution(labels, table, offsets, annealed.trace, ancestors=ancestor_table(origins))
 
 
 class HierSystem:

@@ -9,10 +9,15 @@ from segtool.hier.mean_field import NO_PAIRS, neighbour_fields
 
 def level_costs(graph: Graph, weights: Float32, labels: Int32, ancestors: Int32) -> Float64:
     """Return eq. 3 per site at each level. `labels` are leaves from 0, `ancestors` (levels, leaves) their classes."""
-    weighted = (labels == np.arange(ancestors.shape[1])[:, None]) * weights.astype(np.float64)
-    between = leaf_sums(weighted, neighbour_fields(graph, weighted), inner_pairs(graph, weights))
+    between = hard_leaf_sums(graph, weights, labels, ancestors.shape[1])
     costs = [class_costs(class_sums(between, np.unique(level)[:, None] == level)).sum() for level in ancestors]
-    return np.array(costs) / weighted.sum()
+    return np.array(costs) / weights.sum(dtype=np.float64)
+
+
+def hard_leaf_sums(graph: Graph, weights: Float32, labels: Int32, leaves: int) -> Float64:
+    """Return the `leaf_sums` of sites that each lie in one leaf."""
+    weighted = (labels == np.arange(leaves)[:, None]) * weights.astype(np.float64)
+    return leaf_sums(weighted, neighbour_fields(graph, weighted), inner_pairs(graph, weights))
 
 
 def inner_pairs(graph: Graph, weights: Float32) -> Float64:

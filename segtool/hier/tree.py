@@ -40,3 +40,19 @@ def make_tree(origins: Sequence[int], level_weights: Float64) -> Tree:
     running = np.concatenate([[0], np.cumsum(level_weights)])
     members = ancestor_table(origins)[first] == np.array(classes)[:, None]
     return Tree(np.array(leaf_nodes, np.int32), np.array(parents, np.int32), members, running[end] - running[first])
+
+
+def best_splits_first(tree: Tree, node_costs: Float64) -> tuple[Int32, list[int]]:
+    """Order a tree's splits so that each saves the most that it can. Return each leaf's new number, and the origins.
+
+    The splits arose in the order of their estimated gains. Their true ones are known only when the leaves are.
+    """
+    first_child = {int(tree.parents[child]): child for child in range(1, len(tree.parents), 2)}
+    savings = {node: node_costs[node] - node_costs[child : child + 2].sum() for node, child in first_child.items()}
+    nodes, origins = [0], [0]
+    while len(nodes) < len(tree.leaf_nodes):
+        origin = int(np.argmax([savings.get(node, -np.inf) for node in nodes]))
+        nodes[origin] = first_child[nodes[origin]]
+        nodes.append(nodes[origin] + 1)
+        origins.append(origin)
+    return np.array([nodes.index(node) for node in tree.leaf_nodes], np.int32), origins

@@ -7,7 +7,7 @@ import pytest
 from segtool.hier.annealing import HierSystem
 from segtool.hier.cost import level_costs
 from segtool.hier.graph import neighbour_graph
-from segtool.hier.tree import ancestor_table
+from segtool.hier.tree import ancestor_table, best_splits_first, make_tree
 from segtool.numerics.transitions import class_spread
 from segtool.settings.solvers import AnnealSettings, HierSettings
 from tests.reference import hier as literal
@@ -36,6 +36,15 @@ def hard_system(graph, weights, leaves, steps):
 
 def test_each_level_splits_one_class_of_the_level_before():
     assert ANCESTORS.tolist() == [[0] * 5, [0, 1, 1, 0, 1], [0, 1, 2, 0, 2], [0, 1, 2, 3, 2], [0, 1, 2, 3, 4]]
+
+
+def test_splits_are_reordered_by_their_savings_but_never_before_their_parents():
+    tree = make_tree(ORIGINS, LEVEL_WEIGHTS)
+    assert tree.parents.tolist() == [0, 0, 0, 2, 2, 1, 1, 4, 4]
+    renumbered, origins = best_splits_first(tree, np.array([50.0, 5, 21, 0, 20, 0, 0, 0, 0]))  # savings 24, 5, 1, 20
+    third, fourth = ancestor_table(origins)[2:4, renumbered]
+    assert same_partition(third, [0, 1, 1, 2, 1])
+    assert same_partition(fourth, [0, 1, 2, 3, 2])
 
 
 @pytest.mark.parametrize("weighted", [False, True])

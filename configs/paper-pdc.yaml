@@ -1,0 +1,25 @@
+# Parametric distributional clustering as published: HSV, four orientations at two scales, no spatial prior.
+input:
+  scale: 1
+features:
+  colour: hsv
+  wavelengths: [4, 8]
+  orientations: 4
+  bins: 16
+sites:
+  spacing: 8
+  window: 32
+scene:
+  regions: never
+anneal:
+  cooling: 0.5
+  sweeps: 6
+  split_together: 1
+  final_steps: 4
+pdc:
+  letters: 10
+  pair_updates: 30  # the paper's three per letter
+refine:
+  prior: false
+  merge: false
+  borders: false
