@@ -32,7 +32,7 @@ def inner_pairs(graph: Graph, weights: Float32) -> Float64:
 
 def leaf_sums(weighted: Float64, fields: Float64, inner: Float64) -> Float64:
     """Return (3, leaves, leaves): the sizes on a diagonal, then Σ M_iν M_jμ and Σ M_iν M_jμ D_ij over the pairs."""
-    pairs, totals = (weighted @ fields).T
+    pairs, totals = weighted @ fields.T
     return np.stack([np.diag(weighted.sum(1)), pairs + np.diag(weighted @ inner), totals])
 
 

@@ -12,6 +12,9 @@ from segtool.hier.dissimilarity import pair_dissimilarities
 from segtool.numerics.compiler import kernel
 from segtool.settings.solvers import HierSettings
 
+PAPER_PAIRS = 150  # per site
+PAIRS_PER_LEAF = 5  # per site. A site judges a leaf by its neighbours there, and needs about ten of them
+MOST_AUTO_PAIRS = 4_000_000  # about 110 MB
 MOST_PAIRS = 50_000_000  # about 1.4 GB while the graph is built; the paper has 614,400
 
 
@@ -27,9 +30,14 @@ class Graph:
         return len(self.starts) - 1
 
 
-def neighbour_graph(sites: SiteHistograms, adjacent: Int32, settings: HierSettings, rng: np.random.Generator) -> Graph:
+def neighbour_graph(
+    sites: SiteHistograms, adjacent: Int32, settings: HierSettings, rng: np.random.Generator, leaves: int = 1
+) -> Graph:
     """Link the (pairs, 2) `adjacent` sites, each pair given once, and random others. A few sites are all linked."""
-    pairs = _choose_pairs(len(sites), adjacent, settings.pairs_per_site, rng)
+    per_site = settings.pairs_per_site
+    if per_site == "auto":
+        per_site = max(PAPER_PAIRS, min(PAIRS_PER_LEAF * leaves, MOST_AUTO_PAIRS // len(sites)))
+    pairs = _choose_pairs(len(sites), adjacent, per_site, rng)
     graph = Graph(np.zeros(len(sites) + 1, np.int32), np.empty(pairs.size, np.int32), np.empty(pairs.size, np.float32))
     _fill_rows(pairs, pair_dissimilarities(sites, pairs), graph.starts, graph.neighbours, graph.dissimilarities)
     return graph

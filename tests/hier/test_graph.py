@@ -64,3 +64,10 @@ def test_memory_and_sweeps_grow_no_faster_than_the_pairs():
     for large in (measure(8000, 40), measure(800, 320)):
         assert large[0] < 1.1 * small[0]
         assert large[1] <= small[1] + 2
+
+
+@pytest.mark.parametrize(("leaves", "per_site"), [(2, 150), (24, 150), (80, 400)])
+def test_many_leaves_get_more_pairs_than_the_paper_has(leaves, per_site):
+    rng = np.random.default_rng(0)
+    graph = neighbour_graph(random_sites(rng, 1000), NO_ADJACENT, HierSettings(), rng, leaves)
+    assert len(graph.neighbours) == 2 * per_site * 1000
