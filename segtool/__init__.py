@@ -1,1 +1,50 @@
 """Segment images by colour and texture, with no training data."""
+
+from typing import TYPE_CHECKING, Any
+
+from segtool.errors import InputError, ModelError, OutputError, SegtoolError, SettingsError
+from segtool.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from segtool.api import (
+        Model,
+        Segmentation,
+        extract_features,
+        fit,
+        load_model,
+        score,
+        segment_hier,
+        segment_pdc,
+        validate,
+    )
+
+__all__ = [
+    "InputError",
+    "Model",
+    "ModelError",
+    "OutputError",
+    "Segmentation",
+    "SegtoolError",
+    "SettingsError",
+    "__version__",
+    "extract_features",
+    "fit",
+    "load_model",
+    "score",
+    "segment_hier",
+    "segment_pdc",
+    "validate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the API on first use, so that the command starts without numpy."""
+    if name not in __all__:
+        raise AttributeError(f"module 'segtool' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module("segtool.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

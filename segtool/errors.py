@@ -19,3 +19,13 @@ class ModelError(SegtoolError):
 
 class OutputError(SegtoolError):
     """A result cannot be written, or would replace something that it must not."""
+
+
+def explain(error: Exception) -> str:
+    """Describe, in one line, an error that segtool did not raise on purpose."""
+    if isinstance(error, MemoryError):
+        return "out of memory; lower -j, --scale or tiling.size"
+    if isinstance(error, OSError):
+        return str(error)
+    detail = "".join(str(error).strip().splitlines()[:1])
+    return f"a fault in segtool ({type(error).__name__}: {detail}); -v shows where"

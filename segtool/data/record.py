@@ -40,7 +40,7 @@ class LevelRecord:
 
 @dataclass(frozen=True)
 class Record:
-    """How one image's result was made, and what was found. The fields with defaults are the findings."""
+    """How one image's result was made, and what was found. From `method` on, the fields are the findings."""
 
     name: str  # NAME in the run folder, with / between folders
     command: str  # segment-pdc, segment-hier, apply, features or validate
@@ -49,6 +49,7 @@ class Record:
     model: Source | None  # apply only
     settings: dict[str, Any]
     versions: dict[str, str]  # of segtool and the libraries that decide a result
+    changed_settings: dict[str, Any] = field(default_factory=dict)  # from that version's defaults, by dotted key
     method: str | None = None  # pdc or hier
     rows: int = 0
     cols: int = 0

@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
+from segtool.errors import SettingsError
 from segtool.settings.checking import build
 from segtool.settings.root import Settings
+
+FREE_AFTER_FIT = ("input.", "tiling.", "refine.min_size")
 
 
 def to_mapping(section: Any) -> dict[str, Any]:
@@ -46,6 +49,13 @@ def differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str
     """Return the values of `second`, by dotted key, that can make its labels differ from those of `first`."""
     old, new = flattened(first), flattened(second)
     return {key: new[key] for key in new if key in old and old[key] != new[key] and not key.startswith("output.")}
+
+
+def check_for_labelling(fitted: Settings, asked: Settings) -> None:
+    """Refuse changes to a model's settings that only a new fit could honour."""
+    for key in differences(to_mapping(fitted), to_mapping(asked)):
+        if not key.startswith(FREE_AFTER_FIT):
+            raise SettingsError(f"{key} belongs to the model; to change it, fit again")
 
 
 def _plain(value: Any) -> Any:

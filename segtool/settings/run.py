@@ -6,6 +6,7 @@ from typing import Literal
 from segtool.settings.declaration import setting
 
 Extra = Literal["colour", "regions", "confidence", "geojson", "plots"]
+Levels = Literal["none", "stable", "all"]  # each includes the one before
 
 
 @dataclass(frozen=True)
@@ -23,4 +24,4 @@ class OutputSettings:
     """What is written besides labels, overlays and records."""
 
     save: tuple[Extra, ...] = setting((), "Further outputs.")
-    levels: Literal["none", "stable", "all"] = setting("none", "Which levels of the tree segment-hier writes.")
+    levels: Levels = setting("none", "Which levels of the tree segment-hier writes.")

@@ -1,5 +1,6 @@
 """Where each file of a run lies. NAME has / between folders and may hold dots."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
@@ -10,6 +11,10 @@ Product: TypeAlias = Literal["labels", "features", "validation"]
 PlotKind: TypeAlias = Literal["stability", "tree", "trace", "histograms"]
 
 RECORD_FOLDERS: dict[Product, str] = {"labels": "records", "features": "features", "validation": "validation"}
+OUTPUT_FOLDERS = frozenset(
+    {"labels", "overlays", "levels", "previews", "colour", "regions", "confidence", "geojson", "plots", "failures"}
+    | set(RECORD_FOLDERS.values())
+)
 MAP_SUFFIXES = (".png", ".tif")
 PRIVATE = ".segtool"  # holds locks and unfinished work, and marks a run folder
 
@@ -82,7 +87,7 @@ class RunFolder:
 
     def is_run(self) -> bool:
         """Whether segtool has written here. A copy that lost its hidden files still counts."""
-        return self.private.is_dir() or (self.records().is_dir() and (self.root / "overlays").is_dir())
+        return os.path.isdir(self.private) or all(os.path.isdir(self.root / part) for part in ("records", "overlays"))
 
     def possible_files(self, name: str, product: Product) -> list[Path]:
         """Every file but the record that a product of this name can have."""

@@ -1,0 +1,3 @@
+# Colour or brightness alone, with no texture channels.
+features:
+  wavelengths: []

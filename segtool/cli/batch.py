@@ -1,0 +1,147 @@
+"""Running a task over a command's inputs, and telling the user how it goes."""
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+from segtool.cli.main import FAILED
+from segtool.cli.options import Options, default_folder
+from segtool.cli.terminal import Terminal, counted
+from segtool.data.progress import Mapper, Progress
+from segtool.data.record import Record
+from segtool.errors import SegtoolError, SettingsError
+from segtool.pipeline.batch import Batch
+from segtool.pipeline.processes import ProcessPool
+from segtool.pipeline.task import Outcome, Task
+from segtool.pipeline.workers import Pool, T, Work, usable_cores
+from segtool.settings.resolve import to_mapping
+from segtool.settings.root import Settings
+from segtool.storage.inputs import Input, find_inputs, source_path
+from segtool.storage.run_folder import RunFolder
+
+Describe: TypeAlias = Callable[[Record, RunFolder], str]
+
+MOST_SHARES = 12  # on an image's line; the record has them all
+MOST_FAILURES = 20  # in the closing list; each has had its own line, and the report has them all
+
+
+def describe_classes(record: Record, folder: RunFolder) -> str:
+    """Name the classes found, their shares, and where the result is."""
+    shares = [f"{entry.share:.0%}" if not 0 < entry.share < 0.01 else "<1%" for entry in record.classes]
+    listed = " ".join(shares[:MOST_SHARES]) + (" ..." if len(shares) > MOST_SHARES else "")
+    labels = next(file for file in record.files if file.startswith("labels/"))
+    return f"{record.name}: {counted(record.k, 'class', 'es')} ({listed}) -> {folder.root / labels}"
+
+
+def run(
+    task: Task, options: Options, stem: Path, describe: Describe = describe_classes, base: Settings | None = None
+) -> None:
+    """Do a task for every input. Without -o, the run folder is named from `stem` and what differs from `base`."""
+    terminal = open_terminal(options)
+    folder = RunFolder(options["output"] or default_folder(stem, task.settings, options, base))
+    images = find_images(options, terminal)
+    batch = Batch(task, RunFolder(for_workers(folder.root, options)), options["overwrite"])
+    statuses: Counter[str] = Counter()
+    failed: list[Path] = []
+    with closing(open_pool(options, terminal)) as pool:
+        with terminal.bar(len(images)), closing(batch.run(images, pool)) as outcomes:
+            for image, outcome in outcomes:
+                _show(image, outcome, folder, describe, terminal)
+                statuses[outcome.status] += 1
+                failed += [image.path] if outcome.record is None else []
+        if len(images) > 1:
+            _sum_up(statuses, failed, terminal)
+            if task.product == "labels":
+                run_one(pool, _write_report, batch.folder)  # a worker has the libraries loaded
+                terminal.remark(f"see {folder.report} and {folder.summary}")
+        elif task.product == "labels" and (statuses["done"] or statuses["failed"]) and os.path.exists(folder.report):
+            terminal.remark(
+                f"summary.csv and report.html are out of date; `segtool report {folder.root}` rebuilds them"
+            )
+    if failed:
+        click.get_current_context().exit(FAILED)
+
+
+def open_terminal(options: Options) -> Terminal:
+    """Return the terminal that -q, -v and --json ask for."""
+    return Terminal(options["quiet"], options["verbose"], options["as_json"])
+
+
+def open_pool(options: Options, terminal: Terminal) -> Pool:
+    """Return the workers that -j or --scheduler asks for."""
+    if options["scheduler"] is None:
+        return ProcessPool(min(options["jobs"] or usable_cores(), usable_cores()), terminal.progress)
+    try:
+        from segtool.pipeline.cluster import ClusterPool
+    except ImportError:
+        raise SettingsError(
+            '--scheduler needs Dask; in segtool\'s source folder, run pip install ".[cluster]"'
+        ) from None
+    return ClusterPool(options["scheduler"])
+
+
+def find_images(options: Options, terminal: Terminal, *, names_matter: bool = True) -> list[Input]:
+    """Return a command's images with their masks, and say what the search passed over."""
+    found = find_inputs(options["inputs"], options.get("mask"), names_matter=names_matter)
+    skipped = ", ".join(counted(number, kind) for kind, number in found.skipped.items())
+    if not found.inputs:
+        raise SettingsError(
+            f"no images in {', '.join(options['inputs'])}" + (f"; skipped {skipped}" if skipped else "")
+        )
+    if skipped:
+        terminal.remark(f"skipped {skipped}")
+    return [
+        replace(image, path=for_workers(image.path, options), mask=image.mask and for_workers(image.mask, options))
+        for image in found.inputs
+    ]
+
+
+def for_workers(path: Path, options: Options) -> Path:
+    """A cluster's workers have other working folders than ours."""
+    return path if options["scheduler"] is None else path.absolute()
+
+
+def run_one(pool: Pool, work: Work[T], item: Any) -> T:
+    """Run a job whose failure ends the command."""
+    (result,) = pool.map(work, [item])
+    if isinstance(result, SegtoolError):
+        raise result
+    return result
+
+
+def _show(image: Input, outcome: Outcome, folder: RunFolder, describe: Describe, terminal: Terminal) -> None:
+    record = outcome.record
+    if record is None:
+        terminal.error(str(outcome.reason))
+        source = {"path": source_path(image.path)}
+        terminal.result(None, {"status": "failed", "name": image.name, "source": source, "reason": outcome.reason})
+    elif terminal.as_json:
+        terminal.result(None, {"status": outcome.status, "run": str(folder.root), **to_mapping(record)})
+    elif not terminal.quiet:
+        asides = ["skipped: already done"] if outcome.status == "skipped" else []
+        asides += record.notes
+        asides += [f"{step} {seconds:.2f} s" for step, seconds in record.timings.items() if terminal.verbose]
+        first, newline, rest = describe(record, folder).partition("\n")
+        terminal.result(first + (f" [{'; '.join(asides)}]" if asides else "") + newline + rest, {})
+    terminal.advance()
+
+
+def _sum_up(statuses: Counter[str], failed: list[Path], terminal: Terminal) -> None:
+    counts = f"{statuses['done']:,} done, {statuses['skipped']:,} skipped as already done, {len(failed):,} failed"
+    if not failed:
+        terminal.remark(counts)
+        return
+    more = f", and {len(failed) - MOST_FAILURES:,} more" if len(failed) > MOST_FAILURES else ""
+    terminal.error(f"{counts}: {', '.join(map(str, failed[:MOST_FAILURES]))}{more}")
+
+
+def _write_report(folder: RunFolder, mapper: Mapper, progress: Progress) -> None:
+    from segtool.pipeline.summary import write_report
+
+    write_report(folder)

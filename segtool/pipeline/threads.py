@@ -1,0 +1,32 @@
+"""Keeping BLAS and OpenCV on one thread. Their sums would depend on the number, and tiles use the cores better."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import cv2
+from threadpoolctl import ThreadpoolController
+
+_libraries = ThreadpoolController()  # finds what is loaded, so it comes after cv2 and numpy
+_lock = threading.Lock()
+_restore = ExitStack()
+_users = 0
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Limit both libraries. The limit is the whole process's, so it is lifted when the last caller leaves."""
+    global _users
+    with _lock:
+        if not _users:
+            _restore.enter_context(_libraries.limit(limits=1, user_api="blas"))
+            _restore.callback(cv2.setNumThreads, cv2.getNumThreads())
+            cv2.setNumThreads(1)
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _restore.close()
