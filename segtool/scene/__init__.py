@@ -1,1 +1,1 @@
-"""Edge-bounded regions, which are the sites of a photograph."""
+"""Photographs: regions bounded by edges, which take the place of the lattice's windows as sites."""

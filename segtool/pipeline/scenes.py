@@ -1,0 +1,128 @@
+"""Fitting and labelling where the sites are edge-bounded regions: photographs and graphics."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from segtool.data.arrays import Array, Bool, Float32, Int32, UInt8
+from segtool.data.classes import Classes
+from segtool.data.features import Channels
+from segtool.data.labels import LabelMaps, Wanted
+from segtool.data.model import Discriminant, Method, Model, Start
+from segtool.data.progress import Progress
+from segtool.data.raster import Tile
+from segtool.data.sites import Binning, SiteHistograms
+from segtool.features.bands import colour_planes, fit_scaling
+from segtool.features.histograms import count_cells
+from segtool.pipeline.solving import leaves_wanted, solve
+from segtool.refine.discriminant import class_scores
+from segtool.refine.lattice import repeat, restore
+from segtool.refine.small_regions import absorb_small_classes
+from segtool.scene.cells import cell_spacing
+from segtool.scene.confidence import CONFIDENCE_CELL, agreement
+from segtool.scene.counting import likely_counts
+from segtool.scene.outlines import trace_outlines
+from segtool.scene.recognition import is_photograph
+from segtool.scene.regions import RegionSites, channel_weights, cut_sites, grow_regions
+from segtool.settings.root import Settings
+
+RUNNERS_UP = 3
+SPECK = 16  # pixels; placing the borders may cut off pieces smaller than this, which then join a neighbour
+
+
+def is_scene(tile: Tile, settings: Settings) -> bool:
+    """Whether a tile is to be segmented by regions: as the settings say, or else if it looks like a photograph."""
+    return _suits_regions(colour_planes(tile, fit_scaling([tile]), settings.features)[0], tile.valid, settings)
+
+
+def looks_like_scene(channels: Channels, settings: Settings) -> bool:
+    """The same for a tile that has been filtered."""
+    return _suits_regions(channels.colour, channels.valid, settings)
+
+
+def _suits_regions(colour: Sequence[Float32], valid: Bool | None, settings: Settings) -> bool:
+    if settings.scene.regions != "auto":
+        return settings.scene.regions == "always"
+    return is_photograph(colour[-1 if settings.features.colour == "hsv" else 0], valid)  # V, L or the first band
+
+
+def fit_regions(
+    tiles: Sequence[Channels],
+    binning: Binning,
+    method: Method,
+    settings: Settings,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Classes:
+    """Find each tile's regions, choose k if it is not given, and anneal the regions of all tiles together."""
+    wanted = leaves_wanted(method, settings)
+    regions, sites, spacing = _find_sites(tiles, binning, wanted, settings)
+    counts = likely_counts(sites, settings.hier.max_k)
+    k = counts[0] if settings.k == "auto" else settings.k
+    solved = solve(sites, regions.adjacent, max(k, wanted), method, settings, rng, progress)
+    solution, ancestors = solved.solution, solved.solution.ancestors
+    leaves, k = Discriminant(solution.table, solution.offsets), min(k, len(solution.offsets))
+    return Classes(
+        maps=tuple(_paint(cells, solution.labels) for cells in regions.maps),
+        spacing=spacing,
+        classes=leaves if ancestors is None else _mean_histograms(sites, ancestors[k - 1, solution.labels]),
+        leaves=None if ancestors is None else leaves,
+        ancestors=ancestors,
+        costs=None if ancestors is None else solved.costs(solution.labels, ancestors),
+        runners_up=tuple(count for count in counts if count != k)[:RUNNERS_UP],
+        sites=sites,
+        site_leaves=solution.labels,
+        solution=solution,
+    )
+
+
+def label_regions(model: Model, channels: Channels, start: Start | None, wanted: Wanted) -> LabelMaps:
+    """Give each region its best leaf, unless the fit has, and then place the borders to the pixel."""
+    start = start or _best_leaves(model, channels)
+    leaves = repeat(start.leaves, start.spacing, channels.shape)
+    if channels.valid is not None:
+        leaves = leaves * channels.valid
+    if model.settings.refine.borders and start.spacing > 1:
+        leaves = _place_borders(channels, start, leaves)
+    labels = leaves if model.hierarchy is None else model.hierarchy.levels[model.k - 1].take(leaves)
+    confidence = None
+    if wanted.confidence:
+        confidence = agreement(labels, class_scores(model.classes, count_cells(channels, CONFIDENCE_CELL).frequencies))
+    return LabelMaps(labels, leaves if wanted.leaves else None, confidence)
+
+
+def _find_sites(
+    tiles: Sequence[Channels], binning: Binning, classes: int, settings: Settings
+) -> tuple[RegionSites, SiteHistograms, int]:
+    spacing = cell_spacing([tile.shape for tile in tiles])
+    textures = len(settings.features.wavelengths) * settings.features.orientations
+    weights = channel_weights(len(binning.edges), textures, settings.scene)
+    trees = [grow_regions(tile, spacing, textures, weights) for tile in tiles]
+    regions = cut_sites(trees, classes, settings.scene.stop_price, settings.refine.prior)
+    area = regions.areas.mean()
+    sites = SiteHistograms(regions.frequencies, regions.areas / area, weights, float(area) * spacing**2, binning)
+    return regions, sites, spacing
+
+
+def _mean_histograms(sites: SiteHistograms, labels: Int32) -> Discriminant:
+    members = (labels == np.arange(labels.max() + 1)[:, None]) * sites.weights
+    means = np.tensordot(members / members.sum(1, keepdims=True), sites.frequencies, 1)
+    return Discriminant(np.log(means + 1e-4) * sites.channel_weights[:, None], np.zeros(len(means), np.float32))
+
+
+def _paint(cells: Int32, site_leaves: Array) -> UInt8:
+    return np.append(site_leaves + 1, 0).astype(np.uint8)[cells]
+
+
+def _best_leaves(model: Model, channels: Channels) -> Start:
+    leaves = model.leaves or model.classes
+    regions, sites, spacing = _find_sites([channels], model.binning, len(leaves.offsets), model.settings)
+    scores = np.tensordot(sites.frequencies, leaves.table, ((1, 2), (1, 2))) + leaves.offsets
+    return Start(spacing, _paint(regions.maps[0], scores.argmax(1)))
+
+
+def _place_borders(channels: Channels, start: Start, blocky: UInt8) -> UInt8:
+    leaves = blocky.copy()
+    trace_outlines(channels, start.leaves, leaves, start.spacing)
+    leaves = next(absorb_small_classes([LabelMaps(leaves)], SPECK, np.arange(256))).labels
+    return restore(leaves, blocky, range(256))
