@@ -38,14 +38,20 @@ class Mosaic:
     truth: UInt8  # (rows, cols), from 1
 
 
+def read_picture(path: Path) -> UInt8:
+    """Read any image as 8-bit RGB, or as (rows, cols) if it is grey."""
+    raster = open_raster(path, InputSettings(), None)
+    rgb = display(raster.read(whole(raster.info)))
+    return np.ascontiguousarray(rgb[..., 0]) if (rgb == rgb[..., :1]).all() else rgb
+
+
 def load_plates(folder: Path = SAMPLE_PLATES) -> list[UInt8]:
     """Read every image of a folder, in the order of their names, as 8-bit grey, or as RGB if any has colour."""
     paths = sorted(path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES)
-    rasters = (open_raster(path, InputSettings(), None) for path in paths)
-    plates = [display(raster.read(whole(raster.info))) for raster in rasters]
-    if all((plate == plate[..., :1]).all() for plate in plates):
-        return [np.ascontiguousarray(plate[..., 0]) for plate in plates]
-    return plates
+    plates = [read_picture(path) for path in paths]
+    if all(plate.ndim == 2 for plate in plates):
+        return plates
+    return [plate if plate.ndim == 3 else np.dstack([plate] * 3) for plate in plates]
 
 
 def with_variants(plates: Sequence[UInt8], count: int) -> list[UInt8]:

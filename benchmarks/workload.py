@@ -1,0 +1,60 @@
+"""What the speed benchmarks work on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import cycle, islice
+from pathlib import Path
+
+import imageio.v3 as iio
+
+from benchmarks.mosaics import SAMPLES, read_picture
+from benchmarks.peers import load_recipe
+from benchmarks.sets import fresh_sets, stored_sets
+from segtool.data.arrays import Array, UInt8
+
+IMAGES = 5  # of each kind
+FIRST_SEED = 2000  # of mosaics on which nothing was tuned
+
+
+@dataclass(frozen=True)
+class Workload:
+    """The images, the rival and the number of rounds."""
+
+    data: Path | None
+    recipe: Path | None
+    rounds: int
+    scratch: Path
+
+    @property
+    def rival(self) -> Callable[..., Array]:
+        return load_recipe(self.recipe)
+
+    @cached_property
+    def photograph_files(self) -> list[Path]:
+        sets = stored_sets(self.data).values() if self.data else ()
+        found = [case.image for cases in sets for case in cases if case.is_photograph]
+        return [path.absolute() for path in found or sorted(SAMPLES.glob("*.jpg"))]
+
+    @cached_property
+    def kinds(self) -> dict[str, tuple[list[UInt8], int]]:
+        """Some images of each kind, and their k."""
+        return {
+            "Mosaics, k = 5": (self.mosaics("fresh5", (512, 512), IMAGES), 5),
+            "Mosaics, k = 16": (self.mosaics("fresh16", (512, 512), IMAGES), 16),
+            "Photographs, k = 3": ([read_picture(path) for path in self.photograph_files[:IMAGES]], 3),
+        }
+
+    def mosaics(self, kind: str, shape: tuple[int, int], count: int) -> list[UInt8]:
+        cases = fresh_sets(self.data, range(FIRST_SEED, FIRST_SEED + count), [shape])[kind]
+        return [case.load()[0] for case in cases]
+
+    def folder(self, count: int, side: int | None = None) -> Path:
+        """Return a folder of photographs, or of their top left corners."""
+        folder = self.scratch / f"{count}-{side}"
+        if not folder.exists():
+            folder.mkdir()
+            pictures = (read_picture(path)[:side, :side] for path in self.photograph_files)
+            for index, picture in enumerate(islice(cycle(pictures), count)):
+                iio.imwrite(folder / f"{index:05d}.jpg", picture, quality=92)
+        return folder
