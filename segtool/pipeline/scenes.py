@@ -19,15 +19,15 @@ from segtool.refine.discriminant import class_scores
 from segtool.refine.lattice import repeat, restore
 from segtool.refine.small_regions import absorb_small_classes
 from segtool.scene.cells import cell_spacing
-from segtool.scene.confidence import CONFIDENCE_CELL, agreement
+from segtool.scene.confidence import CONFIDENCE_CELL, support
 from segtool.scene.counting import likely_counts
 from segtool.scene.outlines import trace_outlines
-from segtool.scene.recognition import is_photograph
+from segtool.scene.recognition import is_drawing, is_photograph
 from segtool.scene.regions import RegionSites, channel_weights, cut_sites, grow_regions
 from segtool.settings.root import Settings
 
 RUNNERS_UP = 3
-SPECK = 16  # pixels; placing the borders may cut off pieces smaller than this, which then join a neighbour
+SPECK = 4  # cells; placing the borders may cut off pieces smaller than this, which then join a neighbour
 
 
 def is_scene(tile: Tile, settings: Settings) -> bool:
@@ -82,21 +82,22 @@ def label_regions(model: Model, channels: Channels, start: Start | None, wanted:
     leaves = repeat(start.leaves, start.spacing, channels.shape)
     if channels.valid is not None:
         leaves = leaves * channels.valid
-    if model.settings.refine.borders and start.spacing > 1:
+    if model.settings.refine.borders:
         leaves = _place_borders(channels, start, leaves)
     labels = leaves if model.hierarchy is None else model.hierarchy.levels[model.k - 1].take(leaves)
     confidence = None
     if wanted.confidence:
-        confidence = agreement(labels, class_scores(model.classes, count_cells(channels, CONFIDENCE_CELL).frequencies))
+        confidence = support(labels, class_scores(model.classes, count_cells(channels, CONFIDENCE_CELL).frequencies))
     return LabelMaps(labels, leaves if wanted.leaves else None, confidence)
 
 
 def _find_sites(
     tiles: Sequence[Channels], binning: Binning, classes: int, settings: Settings
 ) -> tuple[RegionSites, SiteHistograms, int]:
-    spacing = cell_spacing([tile.shape for tile in tiles])
+    drawn = all(map(is_drawing, tiles))
+    spacing = 1 if drawn else cell_spacing([tile.shape for tile in tiles])
     textures = len(settings.features.wavelengths) * settings.features.orientations
-    weights = channel_weights(len(binning.edges), textures, settings.scene)
+    weights = channel_weights(len(binning.edges), textures, 0 if drawn else settings.scene.texture_weight)
     trees = [grow_regions(tile, spacing, textures, weights) for tile in tiles]
     regions = cut_sites(trees, classes, settings.scene.stop_price, settings.refine.prior)
     area = regions.areas.mean()
@@ -122,7 +123,6 @@ def _best_leaves(model: Model, channels: Channels) -> Start:
 
 
 def _place_borders(channels: Channels, start: Start, blocky: UInt8) -> UInt8:
-    leaves = blocky.copy()
-    trace_outlines(channels, start.leaves, leaves, start.spacing)
-    leaves = next(absorb_small_classes([LabelMaps(leaves)], SPECK, np.arange(256))).labels
+    leaves = trace_outlines(channels, start.leaves, blocky, start.spacing)
+    leaves = next(absorb_small_classes([LabelMaps(leaves)], SPECK * start.spacing**2, np.arange(256))).labels
     return restore(leaves, blocky, range(256))

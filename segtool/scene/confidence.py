@@ -7,21 +7,18 @@ from segtool.data.arrays import Float32, UInt8
 from segtool.numerics.smoothing import gaussian_taps, smooth
 
 CONFIDENCE_CELL = 4  # pixels
-LOOK, NEAR = 1.0, 3.0
-MIX = 0.5
+LOOK, SURROUNDINGS = 1.0, 4.0  # σ in cells, of the window in which a cell's look is judged and of those that support it
+UNLIKE = np.float32(0.5)  # the support from a cell of the same class that looks more like another
 
 
-def agreement(labels: UInt8, scores: Float32) -> UInt8:
+def support(labels: UInt8, scores: Float32) -> UInt8:
     """Return, from 1 to 255, the share of the cells around each pixel that have its label and look most like its class.
 
     `scores` are (classes, rows, cols), for cells of CONFIDENCE_CELL pixels. Pixels of label 0 get 0.
     """
-    own = labels[::CONFIDENCE_CELL, ::CONFIDENCE_CELL]
+    own, taps = labels[::CONFIDENCE_CELL, ::CONFIDENCE_CELL], gaussian_taps(SURROUNDINGS)
     members = own == np.arange(1, len(scores) + 1)[:, None, None]
-    agrees = smooth(scores, gaussian_taps(LOOK)).argmax(0) + 1 == own
-    taps = gaussian_taps(NEAR)
-    shares = (smooth(members * np.float32(MIX + (1 - MIX) * agrees), taps) * members).sum(0) / (
-        smooth(own > 0, taps) + 1e-9
-    )
+    backing = np.where(smooth(scores, gaussian_taps(LOOK)).argmax(0) + 1 == own, 1, UNLIKE)
+    shares = (smooth(members * backing, taps) * members).sum(0) / (smooth(members.any(0), taps) + 1e-9)
     enlarged = cv2.resize(1 + 254 * shares, None, fx=CONFIDENCE_CELL, fy=CONFIDENCE_CELL)
     return np.rint(enlarged[: labels.shape[0], : labels.shape[1]]).astype(np.uint8) * (labels > 0)

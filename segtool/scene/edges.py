@@ -12,6 +12,8 @@ TEXTURE = 2.0  # σ of the texture gradient, in pairs of cells
 SURROUND = 7  # cells: the side of the square in which the calmer side of an edge is sought
 CALM = 0.3  # added to the surround's relative slope, so that faint edges in a clear sky stay faint
 LEAST_SLOPE = 1e-3  # added to a plane's mean slope, so that a plane of mere rounding noise is not amplified
+LEAST_MEAN = 0.05  # likewise for the slopes that have been divided by it
+NO_SLOPE, FULL_SLOPE = 0.002, 0.2  # with no fine slope there is no edge, whatever the wider filters see from afar
 
 
 def edge_strength(sketch: Sketch, textures: int) -> Float32:
@@ -26,6 +28,7 @@ def edge_strength(sketch: Sketch, textures: int) -> Float32:
     fine, coarse = (_relative(np.sqrt(np.einsum("p,prc->rc", gains, slopes)), valid) for slopes in (fine, coarse))
     calmer_side = cv2.erode(_blur(fine[None], valid, COARSE)[0], np.ones((SURROUND, SURROUND), np.uint8))
     strength = (fine + coarse) / (_blur(calmer_side[None], valid, COARSE)[0] + np.float32(CALM))
+    strength *= np.clip((fine - NO_SLOPE) / FULL_SLOPE, 0, 1)
     if textures:
         change = np.sqrt(_squared_slopes(sketch.binned[-textures:, ::2, ::2], valid[::2, ::2], TEXTURE).sum(0))
         change = cv2.resize(change, None, fx=2, fy=2)[: valid.shape[0], : valid.shape[1]]
@@ -34,7 +37,7 @@ def edge_strength(sketch: Sketch, textures: int) -> Float32:
 
 
 def _relative(plane: Float32, valid: Bool) -> Float32:
-    return plane / np.float32(cv2.mean(plane, valid.view(np.uint8))[0] + LEAST_SLOPE)
+    return plane / np.float32(cv2.mean(plane, valid.view(np.uint8))[0] + LEAST_MEAN)
 
 
 def _blur(planes: Float32, valid: Bool, sigma: float) -> Float32:

@@ -9,30 +9,38 @@ from segtool.numerics.compiler import kernel
 from segtool.scene.cells import cell_colours
 
 REACH = 2  # cells on each side that vote on a pixel
-LIKENESS = 0.04  # colours that differ by less than this share of white count as alike
+LIKENESS = 0.25  # colours count as alike within this share of the image's spread
+LEAST_SPREAD = 1e-6  # keeps the votes finite
 
 
-def trace_outlines(channels: Channels, cells: UInt8, pixels: UInt8, spacing: int) -> None:
-    """Let the cells around each pixel near a border vote on its label, the more the liker their colour is to its own.
+def trace_outlines(channels: Channels, cells: UInt8, pixels: UInt8, spacing: int) -> UInt8:
+    """Return `pixels`, the cells' labels enlarged, after the cells around each pixel near a border have voted on it.
 
-    `pixels` holds each pixel's cell's label, and is changed in place. Label 0 neither votes nor changes.
+    A vote falls with distance, and with the fourth power of the difference in colour. So a border follows an edge where
+    there is one, and elsewhere only loses its steps. Label 0 neither votes nor changes.
     """
     near_border = np.flatnonzero(cv2.morphologyEx(cells, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
-    colours = np.stack(channels.colour), cell_colours(channels, spacing)
-    _vote(near_border, cells, *colours, spacing, LIKENESS, np.zeros(256, np.float32), pixels)
+    means, traced = cell_colours(channels, spacing), pixels.copy()
+    spread = np.linalg.norm([cv2.meanStdDev(plane, mask=cells)[1] for plane in means])
+    alike = (LIKENESS * max(float(spread), LEAST_SPREAD)) ** 2
+    offsets = (np.arange(spacing)[:, None] + 0.5) / spacing - 0.5 - np.arange(-REACH, REACH + 1)
+    tents = (REACH + 0.5 - np.abs(offsets)).astype(np.float32)
+    _vote(near_border, cells, np.stack(channels.colour), means, tents, alike, np.zeros(256, np.float32), traced)
+    return traced
 
 
-@kernel("void(i8[::1], u1[:, ::1], f4[:, :, ::1], f4[:, :, ::1], i8, f4, f4[::1], u1[:, ::1])")
+@kernel("void(i8[::1], u1[:, ::1], f4[:, :, ::1], f4[:, :, ::1], f4[:, ::1], f4, f4[::1], u1[:, ::1])")
 def _vote(
     near_border: Int64,
     cells: UInt8,
     colours: Float32,
     means: Float32,
-    spacing: int,
-    like: float,
+    tents: Float32,  # (spacing, 2 * REACH + 1): the weight of each cell around, for each place in the middle one
+    alike: float,
     votes: Float32,
     pixels: UInt8,
 ) -> None:
+    spacing = len(tents)
     for cell in near_border:
         row, col = divmod(cell, cells.shape[1])
         top, bottom = max(row - REACH, 0), min(row + REACH + 1, cells.shape[0])
@@ -41,12 +49,13 @@ def _vote(
             for x in range(col * spacing, min((col + 1) * spacing, pixels.shape[1])):
                 if pixels[y, x] == 0:
                     continue
+                down, across = tents[y - row * spacing], tents[x - col * spacing]
                 for i in range(top, bottom):
                     for j in range(left, right):
-                        distance = like * like
+                        distance = alike
                         for plane in range(len(colours)):
                             distance += (colours[plane, y, x] - means[plane, i, j]) ** 2
-                        votes[cells[i, j]] += 1 / (distance * distance)
+                        votes[cells[i, j]] += down[i - row + REACH] * across[j - col + REACH] / distance**2
                 votes[0], most = 0, np.float32(0)
                 for i in range(top, bottom):
                     for j in range(left, right):

@@ -12,7 +12,6 @@ from segtool.scene.cells import sketch_tile
 from segtool.scene.edges import edge_strength
 from segtool.scene.graph import count_bins, measure_borders
 from segtool.scene.merging import Merges, merge_regions
-from segtool.settings.scene import SceneSettings
 
 COLOUR_DISTANCE = 0.6  # a colour channel's part in the squared distance of two regions, with its bins in 0..1
 FLAT_PRICE = 1e-4  # a border that was cheaper than this parts nothing that can be seen
@@ -40,16 +39,16 @@ class RegionSites:
     adjacent: Int32  # (pairs, 2), each once
 
 
-def channel_weights(channels: int, textures: int, settings: SceneSettings) -> Float32:
+def channel_weights(channels: int, textures: int, texture_weight: float) -> Float32:
     """Weigh the colour channels and the `textures` that follow them, with a mean of 1."""
-    weights = np.repeat(np.float32([1, settings.texture_weight]), [channels - textures, textures])
+    weights = np.repeat(np.float32([1, texture_weight if textures < channels else 1]), [channels - textures, textures])
     return weights / weights.mean()
 
 
 def grow_regions(channels: Channels, spacing: int, textures: int, weights: Float32) -> RegionTree:
     """Find the basins between a tile's edges, and merge them by their channels' mean bins."""
     sketch = sketch_tile(channels, spacing)
-    edges = edge_strength(sketch, textures)
+    edges = edge_strength(sketch, textures if weights[-1] else 0)
     basins = find_basins(edges, sketch.valid)
     counts, borders = count_bins(sketch, basins), measure_borders(basins, edges)
     areas = counts[:, 0].sum(1)
