@@ -89,7 +89,7 @@ def _regions(name: str, labels: Array, no_label: int | None) -> Array:
         values, labels = np.unique(labels, return_inverse=True)
         if len(values) > 256:
             raise InputError(f"{name} has {len(values)} classes; regions are found in maps of at most 256")
-    strips = [np.require(labels, np.uint8, "CW")]
+    strips = [np.require(labels, np.uint8, ["C", "W"])]
     regions = find_regions(strips)
     ids = np.where(values[regions.labels] == no_label, 0, np.arange(1, len(regions.labels) + 1))
     return next(regions.paint(strips, ids.astype(np.int32)))

@@ -37,8 +37,10 @@ def contingency(labels: Array, truth: Array, no_label: int | None, ignored: int 
         raise InputError("no pixel is left to score: each has label 0, which means no data, or an ignored truth")
     if shape[0] * shape[1] > MAX_CELLS:
         raise InputError(f"{shape[1]} classes against {shape[0]} true ones are over the limit of {MAX_CELLS} pairs")
-    counts = np.bincount(rows * shape[1] + cols, lengths[kept].astype(np.float64), shape[0] * shape[1])
-    return Contingency(counts.reshape(shape), truth_values, float(lengths[judged & ~labelled].sum()))
+    counts = np.bincount(rows * shape[1] + cols, lengths[kept], shape[0] * shape[1])
+    return Contingency(
+        np.asarray(counts, np.float64).reshape(shape), truth_values, float(lengths[judged & ~labelled].sum())
+    )
 
 
 def _other_than(values: Array, excluded: int | None) -> Array:

@@ -7,7 +7,7 @@ from segtool.data.raster import Raster
 from segtool.errors import InputError
 from segtool.settings.run import InputSettings
 from segtool.storage.rasters import source_raster
-from segtool.storage.source import Source, array_source, choose_plane
+from segtool.storage.source import Source, array_source, choose_plane, in_any_band
 
 
 def array_raster(array: ArrayLike, settings: InputSettings, mask: ArrayLike | None) -> Raster:
@@ -25,5 +25,5 @@ def given_source(name: str, given: ArrayLike) -> Source:
         raise InputError(f"{name} is not an array: {error}") from error
     hidden = getattr(given, "mask", None)  # asking np.ma would import it
     if isinstance(hidden, np.ndarray) and hidden.shape == array.shape:
-        return array_source(name, array, ~np.atleast_3d(hidden).any(axis=2))
+        return array_source(name, array, ~in_any_band(np.atleast_3d(hidden)))
     return array_source(name, array)

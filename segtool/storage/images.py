@@ -14,7 +14,7 @@ from segtool.storage.arrays import given_source
 from segtool.storage.formats.detection import open_source
 from segtool.storage.limits import check_declared
 from segtool.storage.rasters import source_raster
-from segtool.storage.source import decoding
+from segtool.storage.source import Source, StackError, choose_plane, decoding
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,19 @@ def read_raster(image: Path | ArrayLike, settings: InputSettings, mask: Path | A
         check_declared(source.name, source.rows, source.cols, image.stat().st_size)
     else:
         source = given_source("the image", image)
+        choose_plane(source.name, 1, settings.page)
     if mask is None:
         return source_raster(source, settings, None)
-    marks = open_source(mask, None, indices=True) if isinstance(mask, Path) else given_source("the mask", mask)
+    marks = _open_mask(mask, settings.page) if isinstance(mask, Path) else given_source("the mask", mask)
     return source_raster(source, settings, marks)
+
+
+def _open_mask(path: Path, page: int | None) -> Source:
+    """One plane serves every page of a stack, and a stack of masks has one for each."""
+    try:
+        return open_source(path, None, indices=True)
+    except StackError:
+        return open_source(path, page, indices=True)
 
 
 @lru_cache(maxsize=2)

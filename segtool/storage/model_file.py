@@ -86,7 +86,7 @@ def _restore(kind: Any, stored: Any, name: str, archive: Any) -> Any:
         array = archive[name]
         if array.dtype.type is not DTYPES[kind] or not np.isfinite(array).all():
             raise ValueError(f"{name} does not hold finite {DTYPES[kind].__name__} values")
-        return np.require(array, DTYPES[kind], "CAW")
+        return np.require(array, DTYPES[kind], ["C", "A", "W"])
     if isinstance(kind, type) and is_dataclass(kind) and kind is not Settings:
         return kind(**{f.name: _restore(f.type, stored[f.name], _join(name, f.name), archive) for f in fields(kind)})
     field = name.rpartition(".")[2]  # plain values are checked as settings are

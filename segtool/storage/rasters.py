@@ -11,7 +11,7 @@ from segtool.data.raster import RasterInfo, Tile, Window
 from segtool.errors import InputError
 from segtool.settings.run import InputSettings
 from segtool.storage.limits import MAX_BANDS
-from segtool.storage.source import Samples, Source, both_valid
+from segtool.storage.source import Samples, Source, both_valid, in_any_band
 from segtool.storage.white_level import Levels, infer_levels
 
 SURVEY_SAMPLES = 2**24  # the most that the white level is inferred from
@@ -35,7 +35,7 @@ class Selection:
         valid = both_valid(samples.valid, _holds_data(samples.values, values, self.source.nodata))
         if self.mask is not None:
             marks = Selection(self.mask, (), None).read(window)
-            valid = both_valid(both_valid(valid, marks.valid), _in_any_band(marks.values != 0))
+            valid = both_valid(both_valid(valid, marks.valid), in_any_band(marks.values != 0))
         return Samples(values, None if valid is None or valid.all() else valid)
 
 
@@ -50,7 +50,7 @@ class SourceRaster:
     def read(self, window: Window) -> Tile:
         """Return the pixels of a window that lies within the image."""
         samples = self.selection.read(window)
-        valid = None if samples.valid is None else np.require(samples.valid, requirements="CW")
+        valid = None if samples.valid is None else np.require(samples.valid, requirements=["C", "W"])
         return Tile(self._pixels(samples.values), valid, self.info.white, self.info.is_rgb)
 
     def _pixels(self, values: Array) -> Array:
@@ -60,7 +60,7 @@ class SourceRaster:
             if self.rescaled:
                 values = (values.astype(np.float64) - self.rescaled.black) / (self.rescaled.white - self.rescaled.black)
             kept = values.dtype.kind == "u" and values.itemsize <= 2
-            return np.require(values, values.dtype.newbyteorder("=") if kept else np.float32, "CAW")
+            return np.require(values, values.dtype.newbyteorder("=") if kept else np.float32, ["C", "A", "W"])
 
 
 def source_raster(source: Source, settings: InputSettings, mask: Source | None) -> SourceRaster:
@@ -101,14 +101,10 @@ def _holds_data(stored: Array, chosen: Array, nodata: float | None) -> Bool | No
         missing = ~(np.abs(chosen) < FLOAT32_FILL) if chosen.itemsize == 4 else ~np.isfinite(chosen)
     if nodata is not None:
         if nodata == 0 or stored.itemsize == 1:  # also an ordinary value, of deep shadow or snow, in a single band
-            return both_valid(_in_any_band(stored != nodata), None if missing is None else ~_in_any_band(missing))
+            return both_valid(in_any_band(stored != nodata), None if missing is None else ~in_any_band(missing))
         with np.errstate(over="ignore"):
             missing = chosen == nodata if missing is None else missing | (chosen == nodata)
-    return None if missing is None or not missing.any() else ~_in_any_band(missing)
-
-
-def _in_any_band(flags: Bool) -> Bool:
-    return np.ascontiguousarray(np.moveaxis(flags, 2, 0)).any(axis=0)  # NumPy is slow to reduce a short last axis
+    return None if missing is None or not missing.any() else ~in_any_band(missing)
 
 
 def _find_levels(selection: Selection, white: float | None) -> Levels:

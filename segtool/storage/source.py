@@ -22,6 +22,10 @@ ORIENTATIONS = {
 }
 
 
+class StackError(InputError):
+    """A file has several planes, and none was chosen."""
+
+
 @dataclass(frozen=True)
 class Samples:
     """The content of a window."""
@@ -97,10 +101,15 @@ def both_valid(first: Bool | None, second: Bool | None) -> Bool | None:
     return first & second
 
 
+def in_any_band(flags: Bool) -> Bool:
+    """Reduce (rows, cols, bands) flags to (rows, cols). NumPy would be slow along so short a last axis."""
+    return np.logical_or.reduce(np.ascontiguousarray(np.moveaxis(flags, 2, 0)))
+
+
 def choose_plane(name: str, planes: int, page: int | None) -> int:
     """Return the index, from 0, of the plane to read. A stack is never taken for its first plane unasked."""
     if page is None and planes > 1:
-        raise InputError(f"{name} is a stack or animation of {planes} planes; choose one with --page")
+        raise StackError(f"{name} is a stack or animation of {planes} planes; choose one with --page")
     if page is not None and page > planes:
         raise InputError(f"{name} has no page {page}; it has {planes}")
     return (page or 1) - 1

@@ -265,3 +265,32 @@ def test_an_ordinary_picture_imports_no_tiff_library(tmp_path):
     script = REFUSING + "print(*{'tifffile', 'imagecodecs', 'rasterio', 'scipy', 'numba'} & set(sys.modules))"
     lines = subprocess.check_output([sys.executable, "-c", script, *tmp_path.iterdir()], text=True).splitlines()
     assert [line[:6] for line in lines] == ["opened", "opened", ""]
+
+
+def test_a_boolean_stack_masks_each_page_where_it_is_true(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([GREY, GREY]))
+    tifffile.imwrite(tmp_path / "mask.tif", np.stack([GREY > 50, GREY > 99]))
+    np.testing.assert_array_equal(tile_of(tmp_path / "a.tif", tmp_path / "mask.tif", page=2).valid, GREY > 99)
+
+
+def test_bands_that_tifffile_wrote_as_narrow_pages_are_bands(tmp_path):
+    bands = np.dstack([PICTURE, ~PICTURE])
+    tifffile.imwrite(tmp_path / "a.tif", bands)
+    np.testing.assert_array_equal(tile_of(tmp_path / "a.tif").pixels, bands)
+
+
+@pytest.mark.parametrize("options", [{"compress": "lerc"}, {"compress": "lerc_zstd", "tiled": True}])
+def test_lerc_keeps_its_holes(tmp_path, options):
+    array = np.where(GREY > 99, GREY, np.nan).astype(np.float32)[..., None]
+    np.testing.assert_array_equal(tile_of(write_geotiff(tmp_path / "a.tif", array, **options)).valid, GREY > 99)
+
+
+def test_jpeg_compressed_planes_are_read(tmp_path):
+    path = write_geotiff(tmp_path / "a.tif", PICTURE, compress="jpeg", interleave="band", jpeg_quality=100)
+    np.testing.assert_allclose(tile_of(path).pixels.astype(int), PICTURE, atol=3)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.webp"])
+def test_faulty_exif_does_not_cost_the_picture(tmp_path, name):
+    Image.fromarray(PICTURE).save(tmp_path / name, exif=b"Exif\0\0garbage")
+    assert tile_of(tmp_path / name).shape == (70, 90)

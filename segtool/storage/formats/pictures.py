@@ -1,5 +1,6 @@
 """The formats that are decoded whole: PNG, JPEG, BMP, GIF, WebP and PNM."""
 
+import struct
 import warnings
 from dataclasses import replace
 from importlib import import_module
@@ -45,7 +46,14 @@ def open_picture(path: Path, kind: str, page: int | None, indices: bool) -> Sour
             source = _unscaled_pnm(path, image)
         else:
             source = _without_alpha(name, _pixels(image, indices))
-        return upright(source, image.getexif().get(ExifTags.Base.Orientation, 1))
+        return upright(source, _orientation(image))
+
+
+def _orientation(image: Any) -> int:
+    try:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except (SyntaxError, ValueError, TypeError, struct.error):  # viewers show the picture in spite of faulty EXIF
+        return 1
 
 
 def _pixels(image: Any, indices: bool) -> Array:

@@ -13,10 +13,21 @@ from segtool.errors import InputError
 from segtool.storage.formats.georeference import read_georeference
 from segtool.storage.formats.tiff_blocks import page_reader
 from segtool.storage.formats.tiff_colours import Colours
-from segtool.storage.source import Samples, Source, both_valid, choose_plane, decoding, upright, windows_of
+from segtool.storage.limits import check_decoded
+from segtool.storage.source import (
+    Samples,
+    Source,
+    array_source,
+    both_valid,
+    choose_plane,
+    decoding,
+    upright,
+    windows_of,
+)
 
 GEO_TAGS = (33550, 33922, 34264, 34735)  # pixel scale, tie points, transformation, keys
 NODATA_TAG = 42113  # tifffile's own reading of it gives 0 for some values
+NARROW_PAGE = 16  # columns; no stack of images is this narrow
 HELD_BYTES = 2**26  # a smaller image is decoded once, and not window by window
 PREVIEW_SHARE = 0.5  # a later image with at most this share of the first one's pixels is a preview or slide label
 
@@ -33,6 +44,11 @@ def open_tiff(path: Path, page: int | None, indices: bool) -> Source:
     """Open one plane, to be read by windows if it is large."""
     name = str(path)
     with tifffile.TiffFile(path) as tiff:
+        if tiff.series and _has_bands_last(array := tiff.series[0]):
+            choose_plane(name, 1, page)
+            rows, cols, bands = array.shape
+            check_decoded(name, rows, cols, bands * array.dtype.itemsize)
+            return array_source(name, array.asarray())
         plane, notes = _choose(name, tiff, page)
         tags = plane.series.keyframe
         channels = [page_reader(name, plane.series, index) for index in plane.pages]
@@ -63,6 +79,12 @@ def open_tiff(path: Path, page: int | None, indices: bool) -> Source:
     if tags.nbytes * len(channels) <= HELD_BYTES:
         source = replace(source, read=windows_of(read(source.whole)))
     return source if georeference else upright(source, orientation)  # a transform refers to the stored pixels
+
+
+def _has_bands_last(series: Any) -> bool:
+    """Whether tifffile was given a (rows, cols, bands) array, and for want of a hint wrote a page for each row."""
+    unlabelled = series.kind == "shaped" and series.axes == "QYX"
+    return unlabelled and series.shape[2] <= NARROW_PAGE < min(series.shape[:2])
 
 
 def _choose(name: str, tiff: Any, page: int | None) -> tuple[Plane, tuple[str, ...]]:

@@ -6,7 +6,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import imagecodecs
 import numpy as np
+from tifffile import COMPRESSION
 
 from segtool.data.arrays import Array
 from segtool.data.raster import Window
@@ -62,7 +64,7 @@ class Blocks:
         if not len(offsets) == len(sizes) == np.prod(grid, dtype=float):
             raise InputError(f"{name} is damaged: it declares {cols}×{rows} pixels but does not hold them")
         self.offsets, self.sizes = offsets.reshape(grid), sizes.reshape(grid)
-        self.decode = partial(tags.decode, jpegtables=tags.jpegtables, jpegheader=tags.jpegheader)
+        self.decode = _decoder(tags)
         self.fill = tags.nodata
         self.cols = self.stored_cols
         self.block: Callable[[int, int, int], Array] = self._block
@@ -88,8 +90,23 @@ class Blocks:
         with self.path.open("rb", buffering=0) as file:
             file.seek(int(self.offsets[place]))
             data = file.read(int(self.sizes[place]))
-        block = self.decode(data, int(np.ravel_multi_index(place, self.offsets.shape)))[0][0]
+        block = self.decode(data, int(np.ravel_multi_index(place, self.offsets.shape)))
         return block if self.cols == self.stored_cols else block[:, left : left + self.cols].copy()
+
+
+def _decoder(tags: Any) -> Callable[[bytes, int], Array]:
+    """Return what turns a block's bytes and number into (rows, cols, samples). tifffile gets two kinds wrong."""
+    tables, decode = tags.jpegtables, partial(tags.decode, jpegtables=tags.jpegtables, jpegheader=tags.jpegheader)
+
+    def with_holes(data: bytes, index: int) -> Array:  # LERC keeps its NaNs in a mask
+        block, mask = decode(data, index)[0][0], imagecodecs.lerc_decode(data, masks=True)[1]
+        return block if mask is None else np.where(mask.reshape(*block.shape[:2], -1), block, np.nan)
+
+    if tags.compression == COMPRESSION.LERC and tags.dtype.kind == "f":
+        return with_holes
+    if tags.compression == COMPRESSION.JPEG and tags.shaped[0] > 1:  # a plane of an RGB image is itself grey
+        return lambda data, _: imagecodecs.jpeg_decode(data, tables=tables)[..., None]
+    return lambda data, index: decode(data, index)[0][0]
 
 
 def _overlaps(start: int, length: int, side: int) -> list[tuple[int, slice, slice]]:

@@ -29,7 +29,7 @@ D50_XYZ_TO_RGB = np.array(  # linear sRGB, by Bradford adaptation
 class Colours:
     """How a page's samples become grey or RGB, then any further bands, and a validity mask."""
 
-    model: int
+    model: PHOTOMETRIC
     samples: int
     full: float  # the largest value that a sample can have
     alpha: int | None  # which sample
@@ -39,11 +39,11 @@ class Colours:
 
     @classmethod
     def of(cls, name: str, tags: Any, indices: bool) -> "Colours":
-        """Read a page's tags. With `indices`, a palette is not applied."""
+        """Read a page's tags. With `indices`, neither a palette nor min-is-white is applied."""
         model, samples = tags.photometric, tags.samplesperpixel
         if model == PHOTOMETRIC.YCBCR and tags.compression in JPEG and tags.planarconfig == PLANARCONFIG.CONTIG:
             model = PHOTOMETRIC.RGB  # the JPEG decoder converts it
-        if samples < COLOUR_SAMPLES.get(model, 1):
+        if samples < COLOUR_SAMPLES.get(model, 1) or (indices and model == PHOTOMETRIC.MINISWHITE):
             model = PHOTOMETRIC.MINISBLACK
         if not isinstance(tags.bitspersample, int):
             raise InputError(f"{name} has bands of different depths, which is not supported")
