@@ -47,7 +47,7 @@ class HierSystem:
     """The leaves' soft assignments ⟨M_iν⟩, their tree, and the sums that the mean-field equations keep current."""
 
     def __init__(self, graph: Graph, weights: Float32, level_weights: Float64, steps: int) -> None:
-        """`level_weights[k - 1]` is w(k). Assignments are multiples of 1 / `steps`, a power of 2, so they add exactly."""
+        """`level_weights[k - 1]` is w(k). Assignments are multiples of 1 / `steps`, which is a power of 2."""
         self.graph, self.weights, self.steps = graph, weights.astype(np.float64), steps
         self.level_weights = level_weights
         self.inner_pairs = inner_pairs(graph, weights)

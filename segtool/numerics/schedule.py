@@ -71,7 +71,7 @@ def cool(
     if len(origins) == 1:  # nothing splits, so any temperature gives the same class
         temperature = system.critical_temperature(1.0)
     for _ in range(schedule.final_steps):
-        temperature *= schedule.cooling
+        temperature = max(schedule.cooling * temperature, min(temperature, system.critical_temperature(LEAST_VARIANCE)))
         settle()
     labels, origins = _without_empty_classes(_likeliest(system.assignments), origins)
     _split_coldly(sites, labels, origins, k, rng)

@@ -17,7 +17,7 @@ class AnnealSettings:
     split_together: float = setting(
         0.5, "Classes split at once if they gain this share of the best gain; 1 splits one at a time.", low=0, high=1
     )
-    final_steps: int = setting(2, "Cooling steps after the last split.", low=0, high=1000)
+    final_steps: int = setting(2, "Cooling steps after the last split.", low=1, high=1000)
 
 
 @dataclass(frozen=True)

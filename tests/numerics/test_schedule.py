@@ -52,6 +52,11 @@ def test_sites_that_barely_differ_are_still_told_apart(solve):
     assert same_partition(solve(make_sites(frequencies), 2).labels, [0, 0, 0, 1, 1, 1])
 
 
+def test_long_cooling_stops_short_of_temperature_zero(solve):
+    schedule = AnnealSettings(cooling=0.05, sweeps=1, final_steps=300)
+    assert_has_classes(solve(random_sites(np.random.default_rng(0), 30), 4, 0, schedule), 4)
+
+
 def test_the_largest_k_is_reached(solve):
     assert_has_classes(solve(random_sites(np.random.default_rng(0), 600), 255), 255)
 
