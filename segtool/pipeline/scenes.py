@@ -1,6 +1,7 @@
 """Fitting and labelling where the sites are edge-bounded regions: photographs and graphics."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from segtool.data.raster import Tile
 from segtool.data.sites import Binning, SiteHistograms
 from segtool.features.bands import colour_planes, fit_scaling
 from segtool.features.histograms import count_cells
+from segtool.hier.annealing import EMPTY_BIN
 from segtool.pipeline.solving import leaves_wanted, solve
 from segtool.refine.discriminant import class_scores
 from segtool.refine.lattice import repeat, restore
@@ -27,6 +29,7 @@ from segtool.scene.regions import RegionSites, channel_weights, cut_sites, grow_
 from segtool.settings.root import Settings
 
 RUNNERS_UP = 3
+COARSE_FIRST = -2  # added to the exponent of Hier's level weights, as the deep levels only cut regions into pieces
 SPECK = 4  # cells; placing the borders may cut off pieces smaller than this, which then join a neighbour
 
 
@@ -57,15 +60,16 @@ def fit_regions(
     """Find each tile's regions, choose k if it is not given, and anneal the regions of all tiles together."""
     wanted = leaves_wanted(method, settings)
     regions, sites, spacing = _find_sites(tiles, binning, wanted, settings)
-    counts = likely_counts(sites, settings.hier.max_k)
+    counts = likely_counts(sites, wanted if method == "hier" else len(sites))
     k = counts[0] if settings.k == "auto" else settings.k
-    solved = solve(sites, regions.adjacent, max(k, wanted), method, settings, rng, progress)
+    hier = replace(settings.hier, level_exponent=settings.hier.level_exponent + COARSE_FIRST)
+    solved = solve(sites, regions.adjacent, max(k, wanted), method, replace(settings, hier=hier), rng, progress)
     solution, ancestors = solved.solution, solved.solution.ancestors
     leaves, k = Discriminant(solution.table, solution.offsets), min(k, len(solution.offsets))
     return Classes(
         maps=tuple(_paint(cells, solution.labels) for cells in regions.maps),
         spacing=spacing,
-        classes=leaves if ancestors is None else _mean_histograms(sites, ancestors[k - 1, solution.labels]),
+        classes=leaves if ancestors is None else _log_histograms(sites, ancestors[k - 1, solution.labels]),
         leaves=None if ancestors is None else leaves,
         ancestors=ancestors,
         costs=None if ancestors is None else solved.costs(solution.labels, ancestors),
@@ -98,17 +102,17 @@ def _find_sites(
     spacing = 1 if drawn else cell_spacing([tile.shape for tile in tiles])
     textures = len(settings.features.wavelengths) * settings.features.orientations
     weights = channel_weights(len(binning.edges), textures, 0 if drawn else settings.scene.texture_weight)
-    trees = [grow_regions(tile, spacing, textures, weights) for tile in tiles]
-    regions = cut_sites(trees, classes, settings.scene.stop_price, settings.refine.prior)
+    trees = [grow_regions(tile, spacing, textures, weights, settings.scene.stop_price) for tile in tiles]
+    regions = cut_sites(trees, classes, settings.refine.prior)
     area = regions.areas.mean()
     sites = SiteHistograms(regions.frequencies, regions.areas / area, weights, float(area) * spacing**2, binning)
     return regions, sites, spacing
 
 
-def _mean_histograms(sites: SiteHistograms, labels: Int32) -> Discriminant:
+def _log_histograms(sites: SiteHistograms, labels: Int32) -> Discriminant:
     members = (labels == np.arange(labels.max() + 1)[:, None]) * sites.weights
     means = np.tensordot(members / members.sum(1, keepdims=True), sites.frequencies, 1)
-    return Discriminant(np.log(means + 1e-4) * sites.channel_weights[:, None], np.zeros(len(means), np.float32))
+    return Discriminant(np.log(means + EMPTY_BIN) * sites.channel_weights[:, None], np.zeros(len(means), np.float32))
 
 
 def _paint(cells: Int32, site_leaves: Array) -> UInt8:
@@ -124,5 +128,7 @@ def _best_leaves(model: Model, channels: Channels) -> Start:
 
 def _place_borders(channels: Channels, start: Start, blocky: UInt8) -> UInt8:
     leaves = trace_outlines(channels, start.leaves, blocky, start.spacing)
-    leaves = next(absorb_small_classes([LabelMaps(leaves)], SPECK * start.spacing**2, np.arange(256))).labels
+    leaves = next(
+        absorb_small_classes([LabelMaps(leaves)], SPECK * start.spacing**2, np.arange(256, dtype=np.uint8))
+    ).labels
     return restore(leaves, blocky, range(256))

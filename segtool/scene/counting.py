@@ -19,7 +19,7 @@ def likely_counts(sites: SiteHistograms, most: int) -> list[int]:
     roots = np.sqrt(sites.frequencies * weights[:, None]).reshape(len(sites), -1)
     distances = 1 - roots[np.argsort(-sites.weights, kind="stable")[:MOST_EXEMPLARS]] @ roots.T
     shares, nearest, left = sites.weights / sites.weights.sum(), np.ones(len(sites), np.float32), []
-    for _ in range(min(most, len(distances))):
+    for _ in range(min(most, len(distances), round(1 / GAIN))):
         options = np.minimum(distances, nearest)
         nearest = options[(options @ shares).argmin()]
         left.append(nearest @ shares)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from segtool.data.arrays import Bool, Float32
+from segtool.data.arrays import Array, Bool, Float32
 from segtool.numerics.smoothing import gaussian_taps, smooth
 from segtool.scene.cells import Sketch
 
@@ -24,8 +24,10 @@ def edge_strength(sketch: Sketch, textures: int) -> Float32:
     """
     valid = sketch.valid
     fine, coarse = (_squared_slopes(sketch.colour, valid, sigma) for sigma in (FINE, COARSE))
-    gains = np.float32([(cv2.mean(np.sqrt(plane), valid.view(np.uint8))[0] + LEAST_SLOPE) ** -2 for plane in fine])
-    fine, coarse = (_relative(np.sqrt(np.einsum("p,prc->rc", gains, slopes)), valid) for slopes in (fine, coarse))
+    gains = np.array([(cv2.mean(np.sqrt(plane), valid.view(np.uint8))[0] + LEAST_SLOPE) ** -2 for plane in fine])
+    fine, coarse = (
+        _relative(np.sqrt(np.einsum("p,prc->rc", gains.astype(np.float32), slopes)), valid) for slopes in (fine, coarse)
+    )
     calmer_side = cv2.erode(_blur(fine[None], valid, COARSE)[0], np.ones((SURROUND, SURROUND), np.uint8))
     strength = (fine + coarse) / (_blur(calmer_side[None], valid, COARSE)[0] + np.float32(CALM))
     strength *= np.clip((fine - NO_SLOPE) / FULL_SLOPE, 0, 1)
@@ -36,11 +38,11 @@ def edge_strength(sketch: Sketch, textures: int) -> Float32:
     return _relative(strength, valid)
 
 
-def _relative(plane: Float32, valid: Bool) -> Float32:
+def _relative(plane: Array, valid: Bool) -> Array:
     return plane / np.float32(cv2.mean(plane, valid.view(np.uint8))[0] + LEAST_MEAN)
 
 
-def _blur(planes: Float32, valid: Bool, sigma: float) -> Float32:
+def _blur(planes: Array, valid: Bool, sigma: float) -> Float32:
     """Average each plane's valid cells with Gaussian weights."""
     taps, cover = gaussian_taps(sigma), valid.astype(np.float32)
     sums = smooth(planes * cover, taps)
@@ -48,7 +50,7 @@ def _blur(planes: Float32, valid: Bool, sigma: float) -> Float32:
     return sums
 
 
-def _squared_slopes(planes: Float32, valid: Bool, sigma: float) -> Float32:
+def _squared_slopes(planes: Array, valid: Bool, sigma: float) -> Float32:
     """Return the squared length of each plane's gradient, by central differences."""
     blurred = _blur(planes, valid, sigma)
     for plane in blurred:

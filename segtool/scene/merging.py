@@ -13,7 +13,7 @@ LEAST_DISTANCE = np.float32(0.001)  # so that a strong edge keeps even like regi
 
 @dataclass(frozen=True)
 class Merges:
-    """The order in which regions were joined. Parts of a mask that do not touch are never joined."""
+    """The order in which regions were joined."""
 
     pairs: Int32  # (merges, 2): the region that was kept, and the one that it took in
     prices: Float32  # (merges,), not falling: the highest price paid so far
@@ -29,8 +29,8 @@ class Merges:
         return numbers[owners]
 
 
-def merge_regions(borders: Borders, points: Float32, shares: Float32) -> Merges:
-    """Merge regions that have these (regions, dimensions) mean values and shares of the image, until none touch.
+def merge_regions(borders: Borders, points: Float32, shares: Float32, stop_price: float) -> Merges:
+    """Merge regions that have these (regions, dimensions) mean values and shares of the image, up to a price.
 
     The price of a pair is  d² · e² · √(s / c),  where d is the distance of their means, e the mean edge strength on
     their border, s = ab / (a + b) is Ward's factor of their shares, and c the largest part of either's outline that the
@@ -43,7 +43,7 @@ def merge_regions(borders: Borders, points: Float32, shares: Float32) -> Merges:
     queue = np.full(2 << len(sums).bit_length(), np.inf, np.float32)
     firsts, seen = np.full((2, count), -1, np.int32)
     pairs, prices = np.empty((count, 2), np.int32), np.empty(count, np.float32)
-    steps = _merge(regions, ends, sums, queue, firsts, np.empty_like(ends), seen, pairs, prices)
+    steps = _merge(stop_price, regions, ends, sums, queue, firsts, np.empty_like(ends), seen, pairs, prices)
     return Merges(pairs[:steps], np.maximum.accumulate(prices[:steps]), count)
 
 
@@ -66,8 +66,9 @@ def _offer(queue: Float32, border: int, price: float) -> None:
         node >>= 1
 
 
-@kernel("i8(f4[:, ::1], i4[::1], f4[:, ::1], f4[::1], i4[::1], i4[::1], i4[::1], i4[:, ::1], f4[::1])")
+@kernel("i8(f4, f4[:, ::1], i4[::1], f4[:, ::1], f4[::1], i4[::1], i4[::1], i4[::1], i4[:, ::1], f4[::1])")
 def _merge(
+    stop_price: float,
     regions: Float32,  # each one's share, outline and means
     ends: Int32,  # border b lies between regions ends[2b] and ends[2b + 1]
     sums: Float32,  # each border's length and strength
@@ -83,7 +84,7 @@ def _merge(
     for border in range(len(sums)):
         _offer(queue, border, _price(regions, ends[2 * border], ends[2 * border + 1], sums[border, 0], sums[border, 1]))
     steps, offers = 0, len(queue) // 2
-    while queue[1] < np.inf:
+    while queue[1] < stop_price:
         node = 1
         while node < offers:
             node = 2 * node + (queue[2 * node + 1] < queue[2 * node])

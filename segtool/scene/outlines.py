@@ -9,7 +9,7 @@ from segtool.numerics.compiler import kernel
 from segtool.scene.cells import cell_colours
 
 REACH = 2  # cells on each side that vote on a pixel
-LIKENESS = 0.25  # colours count as alike within this share of the image's spread
+LIKENESS = 0.4  # colours count as alike within this share of the image's spread
 LEAST_SPREAD = 1e-6  # keeps the votes finite
 
 

@@ -17,7 +17,8 @@ BINS = 8  # of lightness, each half a standard deviation wide
 FAINT = 0.01  # in standard deviations of lightness, or in log contrast: what is less counts as nothing
 LEAST_BLOCKS = 100  # fewer than this, 80 pixels square, hold too few windows for a lattice
 FLAT_SHARE = 0.3  # of blocks with no contrast at all, which only a drawing or an empty backdrop has
-DRAWN_STEPS = 0.1  # at most this share of a drawing's pixels differ from the next
+DRAWN_STEPS = 0.2  # at most this share of a drawing's pixels differ from the next, across or down
+STRIDE = 7  # between the pixels that are asked; it is out of step with JPEG's blocks
 CONTRAST_WEIGHT, LIGHTNESS_WEIGHT = 0.3, 0.45  # of the logs below, beside 1 for the flicker of the histograms
 LEAST_FLICKER = 0.07  # a synthetic pattern whose period divides the block does not flicker at all
 THRESHOLD = 0.74  # benchmark mosaics reach 0.67, and half of the photographs lie above 0.85
@@ -30,10 +31,10 @@ def is_photograph(light: Float32, valid: Bool | None) -> bool:
 
 def is_drawing(channels: Channels) -> bool:
     """Whether a tile is made of plain areas. Its texture channels then hold nothing but the halos of their outlines."""
-    rows = np.stack([plane[::BLOCK] for plane in channels.colour])
-    steps = (rows[..., 1:] != rows[..., :-1]).any(0)
+    here, right, below = np.s_[:-1:STRIDE, :-1:STRIDE], np.s_[:-1:STRIDE, 1::STRIDE], np.s_[1::STRIDE, :-1:STRIDE]
+    steps = np.any([plane[here] != plane[there] for plane in channels.colour for there in (right, below)], axis=0)
     if channels.valid is not None:
-        steps = steps[channels.valid[::BLOCK, 1:]]
+        steps = steps[channels.valid[here]]
     return np.count_nonzero(steps) <= DRAWN_STEPS * steps.size
 
 
@@ -45,7 +46,7 @@ def likeness(light: Float32, valid: Bool | None) -> float:
         return np.inf
     mean, deviation = (value.item() for value in cv2.meanStdDev(light[:rows, :cols], mask=mask))
     light = (light[:rows, :cols] - np.float32(mean)) * np.float32(1 / max(deviation, 1e-6))
-    used = _shrink(mask, BLOCK) > 0
+    used = _shrink(mask, BLOCK) > 0  # the mean is rounded, so these blocks are mostly valid
     fine, coarse = _contrast(light, BLOCK), _contrast(_shrink(light, BLOCK // 2), 2)
     if np.count_nonzero(used & (fine < FAINT / 10)) >= FLAT_SHARE * np.count_nonzero(used):
         return np.inf

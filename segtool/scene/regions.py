@@ -1,5 +1,6 @@
 """A tile's regions at every fineness, and the sites that are cut from them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -41,35 +42,36 @@ class RegionSites:
 
 def channel_weights(channels: int, textures: int, texture_weight: float) -> Float32:
     """Weigh the colour channels and the `textures` that follow them, with a mean of 1."""
-    weights = np.repeat(np.float32([1, texture_weight if textures < channels else 1]), [channels - textures, textures])
+    weights = np.ones(channels, np.float32)
+    if textures < channels:
+        weights[channels - textures :] = texture_weight
     return weights / weights.mean()
 
 
-def grow_regions(channels: Channels, spacing: int, textures: int, weights: Float32) -> RegionTree:
+def grow_regions(channels: Channels, spacing: int, textures: int, weights: Float32, stop_price: float) -> RegionTree:
     """Find the basins between a tile's edges, and merge them by their channels' mean bins."""
     sketch = sketch_tile(channels, spacing)
-    edges = edge_strength(sketch, textures if weights[-1] else 0)
+    edges = edge_strength(sketch, textures if weights[-1] > 0 else 0)
     basins = find_basins(edges, sketch.valid)
     counts, borders = count_bins(sketch, basins), measure_borders(basins, edges)
     areas = counts[:, 0].sum(1)
     means = counts @ np.linspace(0, 1, sketch.bins, endpoint=False, dtype=np.float32) / areas[:, None]
     points = means * np.sqrt(COLOUR_DISTANCE * weights / weights.max())
-    return RegionTree(basins, counts, borders.pairs, merge_regions(borders, points, areas / areas.sum()))
+    return RegionTree(basins, counts, borders.pairs, merge_regions(borders, points, areas / areas.sum(), stop_price))
 
 
-def cut_sites(trees: Sequence[RegionTree], classes: int, stop_price: float, as_windows: bool) -> RegionSites:
-    """Take the regions at `stop_price` as sites, and cut them into smaller ones if they are too few for the classes.
+def cut_sites(trees: Sequence[RegionTree], classes: int, as_windows: bool) -> RegionSites:
+    """Take the merged regions as sites, and cut them into smaller ones if they are too few for the classes.
 
     As in both papers, a site's histogram is counted in a window that is larger than the site: with `as_windows` that is
     the uncut region. So the classes part whole regions before they part any region's pieces.
     """
     prices = np.sort(np.concatenate([tree.merges.prices for tree in trees]))
-    islands = sum(tree.merges.regions for tree in trees) - len(prices)
-    dearest = prices[max(0, len(prices) + islands - int(np.ceil(SITES_PER_CLASS * classes))) :]
-    cut_price = min(stop_price, max(FLAT_PRICE, dearest.min(initial=np.inf)))
+    undone = prices[max(0, sum(tree.merges.regions for tree in trees) - math.ceil(SITES_PER_CLASS * classes)) :]
+    cut_price = max(FLAT_PRICE, undone.min(initial=np.inf))
     maps, frequencies, areas, adjacent, first = [], [], [], [], 0
     for tree in trees:
-        sites, regions = (tree.merges.owners(price) for price in (cut_price, stop_price))
+        sites, regions = (tree.merges.owners(price) for price in (cut_price, np.inf))
         counts = _totals(tree.counts, sites)
         own = window = _normalised(counts)
         if as_windows:
