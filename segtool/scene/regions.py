@@ -14,7 +14,7 @@ from segtool.scene.edges import edge_strength
 from segtool.scene.graph import count_bins, measure_borders
 from segtool.scene.merging import Merges, merge_regions
 
-COLOUR_DISTANCE = 0.6  # a colour channel's part in the squared distance of two regions, with its bins in 0..1
+WIDEST_DISTANCE = 3.6  # the squared distance of two regions at opposite ends of every channel, however many there are
 FLAT_PRICE = 1e-4  # a border that was cheaper than this parts nothing that can be seen
 SITES_PER_CLASS = 1.5  # at least, so that the solver has a choice
 OWN_SHARE = 0.1  # of a site's histogram; the rest is that of the region in which it lies
@@ -56,7 +56,7 @@ def grow_regions(channels: Channels, spacing: int, textures: int, weights: Float
     counts, borders = count_bins(sketch, basins), measure_borders(basins, edges)
     areas = counts[:, 0].sum(1)
     means = counts @ np.linspace(0, 1, sketch.bins, endpoint=False, dtype=np.float32) / areas[:, None]
-    points = means * np.sqrt(COLOUR_DISTANCE * weights / weights.max())
+    points = means * np.sqrt(WIDEST_DISTANCE * weights / weights.sum())
     return RegionTree(basins, counts, borders.pairs, merge_regions(borders, points, areas / areas.sum(), stop_price))
 
 

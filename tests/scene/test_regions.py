@@ -97,3 +97,9 @@ def test_the_likeliest_count_is_that_of_the_distinct_looks(looks):
     sites = SiteHistograms(frequencies, np.ones(20, "f4"), np.ones(1, "f4"), 100.0, even_binning(1, 8))
     assert likely_counts(sites, 24)[0] == looks
     assert max(likely_counts(sites, 3)) == 3
+
+
+def test_a_sliver_that_mixes_two_looks_is_no_class_of_its_own():
+    frequencies = np.float32([[[1, 0]], [[0.5, 0.5]], [[0, 1]]])
+    sites = SiteHistograms(frequencies, np.float32([1.5, 0.01, 1.49]), np.ones(1, "f4"), 100.0, even_binning(1, 2))
+    assert likely_counts(sites, 24)[0] == 2
