@@ -25,7 +25,8 @@ from segtool.settings.root import Settings
 from segtool.storage.inputs import Input, find_inputs, source_path
 from segtool.storage.run_folder import RunFolder
 
-Describe: TypeAlias = Callable[[Record, RunFolder], str]
+Describe: TypeAlias = Callable[[Record, RunFolder], str]  # an image's result in words
+Data: TypeAlias = Callable[[Record], dict[str, Any]]  # and for --json
 
 MOST_SHARES = 12  # on an image's line; the record has them all
 MOST_FAILURES = 20  # in the closing list; each has had its own line, and the report has them all
@@ -40,7 +41,12 @@ def describe_classes(record: Record, folder: RunFolder) -> str:
 
 
 def run(
-    task: Task, options: Options, stem: Path, describe: Describe = describe_classes, base: Settings | None = None
+    task: Task,
+    options: Options,
+    stem: Path,
+    describe: Describe = describe_classes,
+    data: Data = to_mapping,
+    base: Settings | None = None,
 ) -> None:
     """Do a task for every input. Without -o, the run folder is named from `stem` and what differs from `base`."""
     terminal = open_terminal(options)
@@ -52,7 +58,7 @@ def run(
     with closing(open_pool(options, terminal)) as pool:
         with terminal.bar(len(images)), closing(batch.run(images, pool)) as outcomes:
             for image, outcome in outcomes:
-                _show(image, outcome, folder, describe, terminal)
+                _show(image, outcome, folder, describe, data, terminal)
                 statuses[outcome.status] += 1
                 failed += [image.path] if outcome.record is None else []
         if len(images) > 1:
@@ -115,14 +121,16 @@ def run_one(pool: Pool, work: Work[T], item: Any) -> T:
     return result
 
 
-def _show(image: Input, outcome: Outcome, folder: RunFolder, describe: Describe, terminal: Terminal) -> None:
+def _show(
+    image: Input, outcome: Outcome, folder: RunFolder, describe: Describe, data: Data, terminal: Terminal
+) -> None:
     record = outcome.record
     if record is None:
         terminal.error(str(outcome.reason))
         source = {"path": source_path(image.path)}
         terminal.result(None, {"status": "failed", "name": image.name, "source": source, "reason": outcome.reason})
     elif terminal.as_json:
-        terminal.result(None, {"status": outcome.status, "run": str(folder.root), **to_mapping(record)})
+        terminal.result(None, {"status": outcome.status, "run": str(folder.root), **data(record)})
     elif not terminal.quiet:
         asides = ["skipped: already done"] if outcome.status == "skipped" else []
         asides += record.notes

@@ -72,10 +72,10 @@ def describe(kind: Any, limits: Mapping[str, Any]) -> str:
 
 def _convert(kind: Any, value: Any, limits: Mapping[str, Any], key: Key) -> Any:
     """Return `value` as a `kind`, or raise ValueError."""
-    origin, parts = get_origin(kind), get_args(kind)
-    word = value.strip().lower() if isinstance(value, str) else None
     if kind is int or kind is float:
         return _number(kind, value, limits)
+    origin, parts = get_origin(kind), get_args(kind)
+    word = value.strip().lower() if isinstance(value, str) else None
     if origin in (Union, UnionType):
         if value is None and NoneType in parts:
             return None
@@ -83,7 +83,10 @@ def _convert(kind: Any, value: Any, limits: Mapping[str, Any], key: Key) -> Any:
             with suppress(ValueError):
                 return _convert(part, value, limits, key)
     elif origin is tuple:
-        return tuple(_convert(parts[0], item, limits, key) for item in _items(value))
+        items = _items(value)
+        if not limits and parts[0] is int and set(map(type, items)) == {int}:  # a record's tree holds hundreds
+            return tuple(items)
+        return tuple(_convert(parts[0], item, limits, key) for item in items)
     elif origin is Literal:
         for choice in parts:
             if str(choice) == str(value).strip().lower():
@@ -100,7 +103,7 @@ def _convert(kind: Any, value: Any, limits: Mapping[str, Any], key: Key) -> Any:
 
 
 def _number(kind: type, value: Any, limits: Mapping[str, Any]) -> float:
-    if isinstance(value, bool) or not isinstance(value, str | (Integral if kind is int else Real)):
+    if type(value) is bool or not isinstance(value, (kind, str, Integral if kind is int else Real)):
         raise ValueError
     number, low, high = kind(value), limits.get("low"), limits.get("high")
     if not math.isfinite(number) or (low is not None and number < low) or (high is not None and number > high):

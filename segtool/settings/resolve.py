@@ -59,6 +59,8 @@ def check_for_labelling(fitted: Settings, asked: Settings) -> None:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, (int, float, str)):
+        return value
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
     return to_mapping(value) if is_dataclass(value) else value

@@ -89,9 +89,9 @@ def _parse(content: bytes, lines: dict[str, int]) -> dict[str, Any]:
 
     document: dict[str, Any] = {}
     for event in events:
+        if document and isinstance(event, yaml.CollectionStartEvent):
+            raise _fault(event, "a second document; a config has one")
         if isinstance(event, yaml.NodeEvent) and (found := value(event, "", 1)):
-            if document:
-                raise _fault(event, "a second document; a config has one")
             if not isinstance(found, dict):
                 raise _fault(event, "expected settings, such as `k: 3`")
             document = found

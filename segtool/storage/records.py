@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from segtool.data.record import FORMAT_VERSION, Failure, Record
 from segtool.errors import InputError, SettingsError
@@ -20,7 +20,8 @@ class NewerRecordError(InputError):
 
 def write_record(path: Path, entry: Record | Failure) -> None:
     """Write ASCII, in which even a file name that is not UTF-8 survives."""
-    write_bytes(path, json.dumps(to_mapping(entry), allow_nan=False, indent=1).encode() + b"\n")
+    lines = ",\n".join(f'  "{key}": {_json(value)}' for key, value in to_mapping(entry).items())
+    write_bytes(path, f"{{\n{lines}\n}}\n".encode())
 
 
 def read_record(path: Path) -> Record:
@@ -41,6 +42,13 @@ def record_paths(folder: RunFolder, product: Product = "labels") -> list[Path]:
 def failure_paths(folder: RunFolder) -> list[Path]:
     """List a run's failures, in order of name."""
     return _json_files(folder.failures)
+
+
+def _json(value: Any) -> str:
+    """Put each class or level on one line, where `indent` would give a line to every number."""
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[\n" + ",\n".join(f"    {_json(item)}" for item in value) + "\n  ]"
+    return json.dumps(value, allow_nan=False)
 
 
 def _json_files(folder: Path) -> list[Path]:

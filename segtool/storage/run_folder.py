@@ -90,7 +90,7 @@ class RunFolder:
         return os.path.isdir(self.private) or all(os.path.isdir(self.root / part) for part in ("records", "overlays"))
 
     def possible_files(self, name: str, product: Product) -> list[Path]:
-        """Every file but the record that a product of this name can have."""
+        """Every file but the record that a product of this name can have, and the folder of its levels."""
         if product == "features":
             return [self.features(name, ".npz"), self.features(name, ".png")]
         if product == "validation":
@@ -100,6 +100,7 @@ class RunFolder:
         return [
             *(place(name, suffix) for place in maps for suffix in MAP_SUFFIXES),
             *(path for suffix in MAP_SUFFIXES for path in levels.glob(f"k[0-9]*[0-9]{suffix}") if path.is_file()),
+            levels,
             *(self.plot(name, kind) for kind in get_args(PlotKind)),
             self.overlay(name),
             self.preview(name),

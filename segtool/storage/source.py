@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -61,7 +62,11 @@ class Source:
 
 def windows_of(samples: Samples) -> Callable[[Window], Samples]:
     """Return a reader of samples that are already in memory."""
-    return lambda window: samples.view(lambda array: array[window.slices])
+    return partial(_window_of, samples)  # not a closure, so that a result that keeps its image can be pickled
+
+
+def _window_of(samples: Samples, window: Window) -> Samples:
+    return samples.view(lambda array: array[window.slices])
 
 
 def array_source(name: str, array: Array, valid: Bool | None = None) -> Source:
@@ -79,19 +84,19 @@ def upright(source: Source, orientation: int) -> Source:
     """Turn a source as its orientation tag says. Viewers ignore a value that means nothing, and so does this."""
     if orientation not in ORIENTATIONS:
         return source
+    rows, cols = (source.cols, source.rows) if ORIENTATIONS[orientation][0] else (source.rows, source.cols)
+    return replace(source, rows=rows, cols=cols, read=partial(_turned_window, source, orientation, rows, cols))
+
+
+def _turned_window(source: Source, orientation: int, rows: int, cols: int, window: Window) -> Samples:
     transposed, down, across = ORIENTATIONS[orientation]
-    rows, cols = (source.cols, source.rows) if transposed else (source.rows, source.cols)
-
-    def read(window: Window) -> Samples:
-        top = window.top if down > 0 else rows - window.top - window.rows
-        left = window.left if across > 0 else cols - window.left - window.cols
-        if transposed:
-            samples = source.read(Window(left, top, window.cols, window.rows)).view(lambda array: array.swapaxes(0, 1))
-        else:
-            samples = source.read(Window(top, left, window.rows, window.cols))
-        return samples.view(lambda array: array[::down, ::across])
-
-    return replace(source, rows=rows, cols=cols, read=read)
+    top = window.top if down > 0 else rows - window.top - window.rows
+    left = window.left if across > 0 else cols - window.left - window.cols
+    if transposed:
+        samples = source.read(Window(left, top, window.cols, window.rows)).view(lambda array: array.swapaxes(0, 1))
+    else:
+        samples = source.read(Window(top, left, window.rows, window.cols))
+    return samples.view(lambda array: array[::down, ::across])
 
 
 def both_valid(first: Bool | None, second: Bool | None) -> Bool | None:

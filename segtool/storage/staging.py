@@ -57,14 +57,17 @@ def staged_files(stage: RunFolder) -> tuple[str, ...]:
 
 
 def publish(stage: RunFolder, folder: RunFolder, files: Iterable[str], stale: Iterable[Path]) -> None:
-    """Remove `stale` files and move `files` into place, each in the order given."""
+    """Remove `stale` files and empty folders, and move `files` into place, each in the order given."""
     moves = [(stage.root / file, folder.root / file) for file in files]
+    parents = {place.parent for _, place in moves}
     with writing(folder.root):
-        for parent in {place.parent for _, place in moves}:
+        for parent in parents:
             parent.mkdir(parents=True, exist_ok=True)
-        for path in stale:
-            if os.path.lexists(path):
+        for path in filter(os.path.lexists, stale):
+            if not path.is_dir():
                 path.unlink()
+            elif path not in parents and not any(path.iterdir()):
+                path.rmdir()
         for staged, place in moves:
             staged.replace(place)
 

@@ -1,0 +1,225 @@
+"""The rules of the run folder."""
+
+import errno
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from segtool.pipeline import segmenting
+from tests.cli.outputs import files, objects, record, start, wait_until
+
+PDC = "segment-pdc", "-k", 3, "-o", "run"
+
+
+def status(run, *arguments):
+    return objects(run(*arguments, "--json", status=None))[0]["status"]
+
+
+def edit_record(**changes):
+    Path("run/records/a.json").write_text(json.dumps(record() | changes))
+
+
+@pytest.fixture
+def many(picture):
+    for seed in range(12):
+        picture(f"in/{seed:02}.png", seed)
+
+
+def test_a_finished_image_is_skipped_and_untouched(run, picture):
+    run(*PDC, picture())
+    before = files()
+    assert "skipped" in run(*PDC, "a.png").stdout
+    assert files() == before
+    assert status(run, *PDC, "a.png", "--overwrite") == "done"
+
+
+def test_more_outputs_are_added_to_those_that_are_there(run, picture):
+    run(*PDC, picture(), "--save", "colour")
+    assert status(run, *PDC, "a.png", "--save", "regions") == "done"
+    assert {"colour/a.png", "regions/a.png"} <= set(files())
+    assert status(run, *PDC, "a.png", "--save", "colour") == status(run, *PDC, "a.png") == "skipped"
+
+
+@pytest.mark.parametrize("harm", [Path("run/labels/a.png").unlink, lambda: Path("run/records/a.json").write_text("{")])
+def test_a_lost_file_or_damaged_record_is_made_again(run, picture, harm):
+    run(*PDC, picture())
+    harm()
+    assert status(run, *PDC, "a.png") == "done"
+
+
+def test_a_changed_image_is_done_again_and_leaves_no_stale_file(run, picture):
+    hier = "segment-hier", "--max-k", 4, "-o", "run"
+    run(*hier, picture("a-b.png"), "--levels", "all")
+    others = set(files())
+    run(*hier, picture(), "--levels", "all", "--save", "colour,regions,confidence,geojson,plots")
+    run("features", "a.png", "-o", "run")
+    assert status(run, *hier, picture(seed=1)) == "done"
+    assert set(files()) - others == {*record()["files"], "records/a.json"}
+    assert others <= set(files())
+    assert not Path("run/levels/a").exists()
+
+
+def test_a_new_version_does_it_again_even_if_a_default_has_changed(run, picture):
+    run(*PDC, picture())
+    settings = record()["settings"]
+    settings["features"]["bins"] += 1
+    edit_record(versions={"segtool": "0.0.1"}, settings=settings)
+    assert status(run, *PDC, "a.png") == "done"
+
+
+def test_a_record_in_a_newer_format_is_kept(run, picture):
+    run(*PDC, picture())
+    edit_record(format_version=99)
+    assert "newer segtool" in run(*PDC, "a.png", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        ("segment-pdc a.png -k 2", "k=3 and not 2"),
+        ("segment-hier a.png -k 3", "made with segment-pdc"),
+        ("segment-pdc a.png -k 3 --mask b/a.png", "no mask"),
+        ("segment-pdc b/a.png -k 3", "parent folder"),
+    ],
+)
+def test_another_result_is_replaced_only_with_overwrite(run, picture, other, cause):
+    run(*PDC, picture())
+    picture("b/a.png", seed=1)
+    before = files()
+    message = run(*other.split(), "-o", "run", status=1).stderr
+    assert cause in message and "another -o" in message
+    assert before.items() <= files().items()
+    assert status(run, *other.split(), "-o", "run", "--overwrite") == "done"
+
+
+def test_two_inputs_of_one_name_never_replace_each_other(run, picture):
+    first = picture("x/a.png")
+    run(*PDC, first, picture("y/a.png", seed=1), "--overwrite", status=1)
+    assert record()["source"]["path"] == str(first)
+
+
+def test_a_bad_file_stops_no_other_and_is_reported_until_it_is_mended(run, picture):
+    picture("in/a.png"), picture("in/c.png")
+    Path("in/b.png").write_bytes(b"no image")
+    result = run(*PDC, "in", "--json", status=1)
+    assert [one["status"] for one in objects(result)] == ["done", "failed", "done"]
+    assert "1 failed: in/b.png" in result.stderr
+    assert objects(result)[1]["reason"] == json.loads(files()["failures/b.json"])["reason"]
+    assert b"in/b.png" in files()["summary.csv"]
+    assert "out of date" in run(*PDC, picture("in/b.png")).stderr
+    assert not files("run/failures")
+
+
+def test_an_image_that_goes_bad_keeps_its_earlier_result(run, picture):
+    run(*PDC, picture())
+    before = files()
+    Path("a.png").write_bytes(b"")
+    run(*PDC, "a.png", "--overwrite", status=1)
+    assert before.items() <= files().items()
+
+
+def test_a_full_disk_keeps_the_earlier_result_and_leaves_no_part_of_the_new(run, picture, monkeypatch):
+    run(*PDC, picture())
+    before, write = files(), Path.write_bytes
+
+    def fill_up(path, content):
+        if path.suffix in (".jpg", ".json"):
+            write(path, content[:10])
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return write(path, content)
+
+    picture(seed=1)
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    assert "cannot write run/overlays/a.jpg: No space left" in run(*PDC, "a.png", status=1).stderr
+    assert files() == before
+
+
+def test_inputs_and_other_peoples_labels_are_never_replaced(run, picture):
+    picture("data/images/a.png"), picture("data/labels/a.png", seed=1)
+    before = files("data")
+    assert "not segtool's" in run("segment-pdc", "data/images", "-o", "data", status=2).stderr
+    assert "among the results" in run("segment-pdc", "data/labels/a.png", "-o", "data", "--overwrite", status=2).stderr
+    assert files("data") == before
+
+
+def test_a_folder_can_be_its_own_run_folder(run, picture):
+    picture(), picture("b.png")
+    for expected in ("done", "skipped"):
+        assert [one["status"] for one in objects(run("segment-pdc", ".", "-o", ".", "--json"))] == [expected] * 2
+
+
+def test_any_file_name_survives(run, picture):
+    names = [os.fsdecode(b"caf\xe9"), "été 1", "a[1]", "-k", "x.y"]
+    for name in names:
+        picture(f"in/{name}.png")
+    assert r"caf\xe9: 3 classes" in run(*PDC, "in").stdout
+    assert set(files("run/labels")) == {f"{name}.png" for name in names}
+    assert run(*PDC, "in").stdout.count("skipped") == len(names)
+
+
+def test_labels_depend_neither_on_the_cores_nor_on_the_rest_of_the_batch(run, picture, many):
+    tiled = "segment-pdc", "-k", 3, "--set", "tiling.size=64"
+    run(*tiled, "in", "-j", 1, "-o", "one")
+    run(*tiled, "in", "-j", 2, "-o", "two")
+    run(*tiled, "in/07.png", "-j", 2, "-o", "alone")
+    assert files("one/labels") == files("two/labels")
+    assert files("alone/labels").items() < files("one/labels").items()
+
+
+@pytest.mark.parametrize(
+    ("harm", "reason"),
+    [(lambda: os.kill(os.getpid(), signal.SIGKILL), "worker was killed"), (lambda: 1 / 0, "ZeroDivisionError")],
+)
+def test_a_worker_that_dies_or_faults_fails_one_image(run, many, monkeypatch, harm, reason):
+    segment = segmenting.segment
+    monkeypatch.setattr(segmenting, "segment", lambda job, method: harm() if job.name == "03" else segment(job, method))
+    message = run(*PDC, "in", status=1).stderr
+    assert reason in message and "Traceback" not in message
+    assert len(files("run/labels")) == 11
+    assert not files("run/.segtool")
+
+
+@pytest.mark.parametrize("renames", range(1, 11))
+def test_a_kill_before_any_rename_is_mended_by_the_next_run(run, picture, monkeypatch, renames):
+    run("segment-pdc", picture(seed=1), "-k", 3, "-o", "unbroken")
+    run(*PDC, picture(), "--save", "colour")
+    picture(seed=1)
+    count, rename, parent = iter(range(1, 100)), Path.replace, os.getpid()
+
+    def rename_or_die(path, target):
+        if os.getpid() != parent and next(count) == renames:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return rename(path, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", rename_or_die)
+        run(*PDC, "a.png", status=None)
+    run(*PDC, "a.png")
+    assert set(files()) == set(files("unbroken"))
+    assert files("run/labels") == files("unbroken/labels")
+
+
+@pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_stopped_run_keeps_what_is_finished_and_resumes_to_the_same_labels(run, picture, stop, code):
+    for seed in range(40):
+        picture(f"in/{seed:02}.png", seed)
+    with start(*PDC, "in", start_new_session=True) as process:
+        wait_until(Path("run/records/00.json").exists)
+        os.killpg(process.pid, stop)
+        assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == code
+    assert {one["status"] for one in objects(run(*PDC, "in", "--json"))} == {"skipped", "done"}
+    run("segment-pdc", "in", "-k", 3, "-o", "unbroken")
+    assert set(files()) == set(files("unbroken"))
+    assert files("run/labels") == files("unbroken/labels")
+
+
+def test_processes_that_share_a_run_folder_do_each_image_once(run, many):
+    processes = [start(*PDC, "in", "--json") for _ in range(3)]
+    lines = [json.loads(line) for process in processes for line in process.communicate()[0].splitlines()]
+    assert [process.returncode for process in processes] == [0, 0, 0]
+    assert sorted(line["name"] for line in lines if line["status"] == "done") == [f"{seed:02}" for seed in range(12)]
+    assert not files("run/.segtool")

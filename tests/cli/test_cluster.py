@@ -1,0 +1,75 @@
+"""--scheduler, against a real scheduler and two workers on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import distributed
+import pytest
+
+from segtool.pipeline import cluster
+from tests.cli.outputs import files, start, wait_until
+
+COMMAND = "segment-pdc", "in", "-k", 3, "--set", "tiling.size=128"
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """Start a scheduler, and yield its address with a function that adds a worker."""
+    home, processes = tmp_path / "cluster", []
+    home.mkdir()
+
+    def launch(*arguments):
+        common = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+        command = [sys.executable, "-m", "dask", *arguments, *common, "--scheduler-file", "scheduler.json"]
+        processes.append(subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL))
+        return processes[-1]
+
+    try:
+        launch("scheduler", "--port", "0")
+        wait_until(lambda: files(home).get("scheduler.json", b"").endswith(b"\n}"))
+        address = json.loads(files(home)["scheduler.json"])["address"]
+        yield address, lambda: launch("worker", "--no-nanny", "--nthreads", "1", "--local-directory", ".")
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_gives_the_labels_of_a_local_run_though_a_worker_is_killed(run, picture, dask, monkeypatch):
+    address, add_worker = dask
+    for seed in range(16):
+        picture(f"in/{seed:02}.png", seed, (200, 300) if seed % 2 else (96, 120))
+    with monkeypatch.context() as patch:
+        patch.setattr(cluster, "WAIT_SECONDS", 2)
+        assert "dask worker" in run(*COMMAND, "--scheduler", address, status=2).stderr
+    workers = add_worker(), add_worker()
+    with distributed.Client(address) as client:
+        client.wait_for_workers(2, timeout=120)
+    with start(*COMMAND, "--scheduler", address, "-o", "far") as process:
+        wait_until(lambda: len(list(Path("far/records").glob("*"))) >= 4 or process.poll() is not None)
+        workers[0].kill()
+        assert process.poll() is None
+        errors = process.communicate()[1]
+    assert process.returncode == 0, errors
+    run(*COMMAND, "-o", "near")
+    assert files("far/labels") == files("near/labels")
+    assert set(files("far")) == set(files("near"))
+
+
+def test_a_scheduler_that_does_not_answer_is_named_with_the_way_out(run, picture, monkeypatch):
+    picture("in/a.png")
+    monkeypatch.setattr(cluster, "WAIT_SECONDS", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        assert "dask scheduler" in run(*COMMAND, "--scheduler", address, status=2).stderr
+
+
+def test_without_dask_the_extra_is_named(run, picture, monkeypatch):
+    picture("in/a.png")
+    monkeypatch.delitem(sys.modules, "segtool.pipeline.cluster")
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert ".[cluster]" in run(*COMMAND, "--scheduler", "unused", status=2).stderr
