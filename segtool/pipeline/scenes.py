@@ -60,7 +60,7 @@ def fit_regions(
     """Find each tile's regions, choose k if it is not given, and anneal the regions of all tiles together."""
     wanted = leaves_wanted(method, settings)
     regions, sites, spacing = _find_sites(tiles, binning, wanted, settings)
-    counts = likely_counts(sites, wanted if method == "hier" else len(sites))
+    counts = likely_counts(sites, min(regions.uncut, wanted) if method == "hier" else regions.uncut)
     k = counts[0] if settings.k == "auto" else settings.k
     hier = replace(settings.hier, level_exponent=settings.hier.level_exponent + COARSE_FIRST)
     solved = solve(sites, regions.adjacent, max(k, wanted), method, replace(settings, hier=hier), rng, progress)

@@ -5,7 +5,7 @@ import numpy as np
 from segtool.data.sites import SiteHistograms
 
 GAIN = 0.015  # the share of the distance at k = 1 that a further class must remove
-LEAST_GAIN = 3e-4  # whatever that distance; the pieces of one region differ by less
+LEAST_GAIN = 3e-4  # whatever that distance, lest regions that hardly differ become classes
 MOST_EXEMPLARS = 256  # only the largest sites are tried
 
 

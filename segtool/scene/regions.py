@@ -34,6 +34,7 @@ class RegionTree:
 class RegionSites:
     """The sites of some tiles, numbered through from 0."""
 
+    uncut: int  # the number of regions from which they were cut
     maps: tuple[Int32, ...]  # for each tile, (rows, cols) of cells; -1 where there is no data
     frequencies: Float32  # (sites, channels, bins)
     areas: Float32  # (sites,), in cells
@@ -67,7 +68,8 @@ def cut_sites(trees: Sequence[RegionTree], classes: int, as_windows: bool) -> Re
     the uncut region. So the classes part whole regions before they part any region's pieces.
     """
     prices = np.sort(np.concatenate([tree.merges.prices for tree in trees]))
-    undone = prices[max(0, sum(tree.merges.regions for tree in trees) - math.ceil(SITES_PER_CLASS * classes)) :]
+    basins = sum(tree.merges.regions for tree in trees)
+    undone = prices[max(0, basins - math.ceil(SITES_PER_CLASS * classes)) :]
     cut_price = max(FLAT_PRICE, undone.min(initial=np.inf))
     maps, frequencies, areas, adjacent, first = [], [], [], [], 0
     for tree in trees:
@@ -81,7 +83,7 @@ def cut_sites(trees: Sequence[RegionTree], classes: int, as_windows: bool) -> Re
         areas.append(counts[:, 0].sum(1))
         adjacent.append(first + _distinct_pairs(sites[tree.touching], len(counts)))
         first += len(counts)
-    return RegionSites(tuple(maps), *map(np.concatenate, (frequencies, areas, adjacent)))
+    return RegionSites(basins - len(prices), tuple(maps), *map(np.concatenate, (frequencies, areas, adjacent)))
 
 
 def _totals(counts: Float32, groups: Int32) -> Float32:

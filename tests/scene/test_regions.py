@@ -83,7 +83,7 @@ def test_an_outline_is_stronger_than_equally_steep_steps_within_a_texture():
 def test_regions_are_cut_into_enough_sites_that_keep_close_to_their_region():
     tree = grow_regions(channels_of(noisy(PALETTE[shapes()], 12)), 2, 12, channel_weights(15, 12, 0.25), 0.1)
     whole, cut, bare = (cut_sites([tree], *how) for how in ((1, True), (20, True), (20, False)))
-    assert len(whole.areas) < 30 <= len(cut.areas)
+    assert len(whole.areas) == cut.uncut < 30 <= len(cut.areas)
     pairs = np.unique([cut.maps[0].ravel(), whole.maps[0].ravel()], axis=1)
     assert pairs.shape[1] == len(cut.areas)
     regions = whole.frequencies[pairs[1]]
