@@ -15,7 +15,7 @@ from segtool.data.raster import Raster, RasterInfo, Window
 from segtool.data.record import ClassRecord
 from segtool.pipeline.previews import write_previews
 from segtool.pipeline.scaling import scaled
-from segtool.pipeline.windows import ceil_div, whole
+from segtool.pipeline.windows import ceil_div, read_all
 from segtool.refine.regions import Regions, find_regions, find_runs
 from segtool.report.overlay import draw_overlay, paint
 from segtool.report.palette import class_colours, hex_colours
@@ -100,8 +100,7 @@ def _write_overlay(folder: RunFolder, name: str, raster: Raster, strips: Iterabl
     """Write the overlay, and the report's previews from the same reduced copy."""
     info = raster.info
     factor = ceil_div(max(info.rows, info.cols), OVERLAY_SIDE)
-    small = scaled(raster, Fraction(1, factor))
-    tile, maps = small.read(whole(small.info)), _thinned(strips, info, factor)
+    tile, maps = read_all(scaled(raster, Fraction(1, factor))), _thinned(strips, info, factor)
     write_bytes(folder.overlay(name), encode(draw_overlay(tile, maps.labels), ".jpg"))
     return [folder.overlay(name), *write_previews(folder, name, tile, maps.leaves)]
 

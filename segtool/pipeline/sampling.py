@@ -8,7 +8,7 @@ import numpy as np
 from segtool.data.arrays import Array
 from segtool.data.raster import Raster, RasterInfo, Tile, Window
 from segtool.errors import InputError
-from segtool.pipeline.windows import ceil_div, crop, whole, within
+from segtool.pipeline.windows import ceil_div, crop, read_all, within
 from segtool.settings.root import Settings
 
 # Four site windows wide. The default sample has 152 such patches, so a class with 2% of the area gets three.
@@ -41,7 +41,7 @@ def draw_sample(rasters: Sequence[Raster], settings: Settings) -> Sample:
         raster = rasters[index]
         share = least[index] + (area - least[index]) * spare // wanted
         if share >= area:
-            found = list(filter(has_data, [raster.read(whole(raster.info))]))
+            found = list(filter(has_data, [read_all(raster)]))
         else:
             found = draw_patches(raster, share // PATCH_PIXELS, rng)
         if not found:

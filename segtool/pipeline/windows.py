@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from segtool.data.raster import RasterInfo, Tile, Window
+from segtool.data.raster import Raster, RasterInfo, Tile, Window
 
 
 def ceil_div(amount: int, step: int) -> int:
@@ -13,6 +13,11 @@ def ceil_div(amount: int, step: int) -> int:
 def whole(info: RasterInfo) -> Window:
     """Return the window that holds all of an image."""
     return Window(0, 0, info.rows, info.cols)
+
+
+def read_all(raster: Raster) -> Tile:
+    """Return all pixels of an image."""
+    return raster.read(whole(raster.info))
 
 
 def grow(window: Window, margin: int, info: RasterInfo, step: int = 1) -> Window:
