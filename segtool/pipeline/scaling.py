@@ -1,6 +1,7 @@
 """The working resolution: choosing it, and seeing an image at it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -64,6 +65,20 @@ def labelling_scale(model: Model, info: RasterInfo, start: Start | None, setting
     if settings.input.scale != "auto":
         return float(as_fraction(settings.input.scale))
     return photograph_scale(info) if model.by_regions else model.scale
+
+
+def photographs(rasters: Sequence[Raster], settings: Settings) -> list[Raster]:
+    """Return a seeded choice of as many images as fit the sample whole, each at the scale that it is labelled at."""
+    chosen: dict[int, Raster] = {}
+    room = settings.tiling.sample_pixels
+    for index in np.random.default_rng(settings.seed).permutation(len(rasters)).tolist():
+        raster, given = rasters[index], settings.input.scale
+        view = scaled(raster, photograph_scale(raster.info) if given == "auto" else given)
+        room -= view.info.rows * view.info.cols
+        if chosen and room < 0:
+            break
+        chosen[index] = view
+    return [chosen[index] for index in sorted(chosen)]
 
 
 def photograph_scale(info: RasterInfo) -> float:

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.mosaics import SAMPLES, compose, load_plates, read_picture
 from segtool.data.raster import Georeference, Window
 from segtool.pipeline import scaling
-from segtool.pipeline.scaling import choose_scale, photograph_scale, scaled
+from segtool.pipeline.scaling import choose_scale, photograph_scale, photographs, scaled
 from segtool.pipeline.windows import read_all, split, whole
 from segtool.settings.root import Settings
 from segtool.settings.run import InputSettings
@@ -101,3 +101,9 @@ def test_oversampled_textures_are_reduced_to_their_detail():
 def test_flat_thin_and_nearly_empty_images_get_a_scale(shape, valid_pixels):
     valid = np.arange(np.prod(shape)).reshape(shape) < valid_pixels
     assert 0 < choose_scale(raster_of(np.full(shape, 7, np.uint8), valid), Settings()) <= 1
+
+
+def test_photographs_of_mixed_sizes_are_each_reduced_and_only_as_many_as_fit_are_taken():
+    views = photographs([raster_of(np.zeros((side, side), np.uint8)) for side in (400, 900, 2000)] * 20, Settings())
+    assert len(views) in (15, 16)
+    assert all(390 <= view.info.rows <= 400 for view in views)
