@@ -24,6 +24,7 @@ from segtool.settings.resolve import to_mapping
 from segtool.settings.root import Settings
 from segtool.storage.inputs import Input, find_inputs, source_path
 from segtool.storage.run_folder import RunFolder
+from segtool.storage.staging import staging
 
 Describe: TypeAlias = Callable[[Record, RunFolder], str]  # an image's result in words
 Data: TypeAlias = Callable[[Record], dict[str, Any]]  # and for --json
@@ -100,6 +101,8 @@ def find_images(options: Options, terminal: Terminal, *, names_matter: bool = Tr
         raise SettingsError(
             f"no images in {', '.join(options['inputs'])}" + (f"; skipped {skipped}" if skipped else "")
         )
+    if all(image.problem and not os.path.lexists(image.path) for image in found.inputs):  # patterns without a match
+        raise SettingsError(str(found.inputs[0].problem))
     if skipped:
         terminal.remark(f"skipped {skipped}")
     return [
@@ -152,4 +155,5 @@ def _sum_up(statuses: Counter[str], failed: list[Path], terminal: Terminal) -> N
 def _write_report(folder: RunFolder, mapper: Mapper, progress: Progress) -> None:
     from segtool.pipeline.summary import write_report
 
-    write_report(folder)
+    with staging(folder, "/report"):  # a lock, so that the last of several processes reports them all
+        write_report(folder)

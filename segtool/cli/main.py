@@ -1,8 +1,6 @@
 """The entry point: which commands there are, and how a process ends."""
 
-import gc
 import os
-import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -79,7 +77,7 @@ class _Commands(click.Group):
             logging.getLogger("segtool").info("the failure in full", exc_info=True)
             _stop(ctx, explain(error), FAILED)
         except KeyboardInterrupt:
-            click.echo("\ninterrupted; what is finished is kept, and the same command goes on from there", err=True)
+            click.echo("\ninterrupted; what was finished is kept", err=True)
             ctx.exit(INTERRUPTED)
 
 
@@ -100,8 +98,7 @@ def main() -> NoReturn:
     """Run a command as the whole life of this process."""
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"  # before numpy loads, so that its threads are never started
-    gc.set_threshold(50_000)  # the usual 700 spends a tenth of the imports' time on collections that find nothing
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: PTH123, SIM115  # it is None after `>&-`
     status: Any = 0
     try:
         cli(prog_name="segtool")

@@ -127,11 +127,14 @@ def resolve(options: Options, base: Settings | None = None) -> Settings:
     given = {FLAGS[name]: options[name] for name in FLAGS if options.get(name) not in (None, ())}
     changes |= {key: ",".join(value) if isinstance(value, tuple) else value for (_, key), value in given.items()}
     try:
-        return changed(configured(options, base), changes)
+        settings = changed(configured(options, base), changes)
     except FieldError as error:
         flags = {key: flag for flag, key in given}
         key = ".".join(error.key)
         raise SettingsError(f"{flags.get(key, key)}: {error.problem}") from None
+    if options.get("max_k") and settings.k != "auto" and settings.k > settings.hier.max_k:
+        raise SettingsError(f"-k {settings.k} is above --max-k {settings.hier.max_k}; raise --max-k or leave it out")
+    return settings
 
 
 def configured(options: Options, base: Settings | None = None) -> Settings:

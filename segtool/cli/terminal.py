@@ -38,6 +38,7 @@ class Terminal(logging.Handler):
         super().__init__()
         self.quiet, self.verbose, self.as_json = quiet, verbose, as_json
         self._bar: Any = None
+        self._images = 0
         self._told: set[str] = set()
         logger = logging.getLogger("segtool")
         logger.handlers = [self]
@@ -68,18 +69,16 @@ class Terminal(logging.Handler):
 
     @contextmanager
     def bar(self, images: int) -> Iterator[None]:
-        """Show a bar over several images, or over the stages of one."""
-        if self.quiet or not sys.stderr.isatty():
-            yield
-            return
-        from tqdm import tqdm
-
-        tqdm.monitor_interval = 0  # no thread, since workers are forked from this process
+        """Show a bar over several images, or over each stage of one."""
         self._images = images
-        unit = " images" if images > 1 else " steps"
-        with tqdm(total=images, unit=unit, delay=BAR_DELAY, leave=False, miniters=0) as self._bar:
+        if not self.quiet and sys.stderr.isatty():
+            self._bar = _new_bar("", images, " images")
+        try:
             yield
-        self._bar = None
+        finally:
+            if self._bar is not None:
+                self._bar.close()
+                self._bar = None
 
     def progress(self, stage: str, done: int, total: int) -> None:
         """Show how far an image has got."""
@@ -87,9 +86,12 @@ class Terminal(logging.Handler):
             return
         if self._images > 1:
             self._bar.set_postfix_str(f"{stage} {done}/{total}", refresh=False)
-        else:
-            self._bar.desc, self._bar.total, self._bar.n = stage, total, done
-        self._bar.update(0)
+            self._bar.update(0)
+            return
+        if (self._bar.desc, self._bar.total) != (stage, total):
+            self._bar.close()
+            self._bar = _new_bar(stage, total, "")
+        self._bar.update(done - self._bar.n)
 
     def advance(self) -> None:
         """Count one more image as finished."""
@@ -103,3 +105,10 @@ class Terminal(logging.Handler):
     def _clear(self) -> None:
         if self._bar is not None:
             self._bar.clear()
+
+
+def _new_bar(stage: str, total: int, unit: str) -> Any:
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # no thread, since workers are forked from this process
+    return tqdm(desc=stage, total=total, unit=unit, delay=BAR_DELAY, leave=False, miniters=0)

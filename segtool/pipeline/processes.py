@@ -4,6 +4,7 @@ The parent only hands out work, so it answers Ctrl-C at once, outlives a worker 
 fork. The standard pools do not serve: in one a dead worker fails every job, and in the other it hangs the run.
 """
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -22,6 +23,7 @@ from segtool.errors import SegtoolError
 from segtool.pipeline.workers import T, Work, attempt, thread_mapper
 
 CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+FIRST_JOB_THRESHOLD = 200_000  # that job imports the libraries, in which the garbage collector would find nothing
 PROGRESS_SECONDS = 0.2  # between a worker's reports, each of which wakes the parent
 
 
@@ -148,10 +150,16 @@ def _serve(pipe: Connection, cores: int, share: Any, log_level: int) -> None:
     outbox, logger = _Outbox(pipe), logging.getLogger("segtool")
     logger.handlers, logger.propagate = [outbox], False
     logger.setLevel(log_level)
-    while True:
-        work, item = pipe.recv()
-        with thread_mapper(cores, lambda: share.value) as mapper:
-            outbox.send("result", attempt(work, item, mapper, outbox.progress))
+    usual = gc.get_threshold()
+    gc.set_threshold(FIRST_JOB_THRESHOLD)
+    with suppress(EOFError):
+        while True:
+            work, item = pipe.recv()
+            with thread_mapper(cores, lambda: share.value) as mapper:
+                outbox.send("result", attempt(work, item, mapper, outbox.progress))
+            if gc.get_threshold() != usual:
+                gc.freeze()
+                gc.set_threshold(*usual)
 
 
 def _die_with_parent() -> None:

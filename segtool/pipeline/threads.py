@@ -1,11 +1,19 @@
-"""Keeping BLAS and OpenCV on one thread. Their sums would depend on the number, and tiles use the cores better."""
+"""The state of the process while segtool computes.
+
+BLAS and OpenCV stay on one thread: their sums would depend on the number, and tiles use the cores better.
+"""
 
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import cv2
+import numpy as np
 from threadpoolctl import ThreadpoolController
+
+# glibc gives freed arrays back to the system, and faults them in again for the next image, which takes an eighth of
+# the time. Once a block of this size has been freed, it keeps up to twice as much for reuse. Nothing touches it.
+np.empty(31 * 2**20, np.uint8)
 
 _libraries = ThreadpoolController()  # finds what is loaded, so it comes after cv2 and numpy
 _lock = threading.Lock()

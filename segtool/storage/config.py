@@ -93,7 +93,7 @@ def _parse(content: bytes, lines: dict[str, int]) -> dict[str, Any]:
             raise _fault(event, "a second document; a config has one")
         if isinstance(event, yaml.NodeEvent) and (found := value(event, "", 1)):
             if not isinstance(found, dict):
-                raise _fault(event, "expected settings, such as `k: 3`")
+                raise _fault(event, "expected settings such as `k: 3`, with a plain space after the colon")
             document = found
     return document
 

@@ -44,6 +44,8 @@ def test_the_main_path_loads_only_what_it_uses_and_a_skipped_image_less(run, pic
         ("segment-pdc a.png -j 0", "--jobs"),
         ("segment-pdc a.png -o a.png/run", "a.png is not a folder"),
         ("segment-pdc", "INPUT"),
+        ("segment-pdc *.gif", "no file matches"),
+        ("segment-hier a.png -k 9 --max-k 5", "above --max-k"),
         ("segment_pdc a.png", "did you mean segment-pdc"),
         ("apply a.png a.png", "a.png is not a segtool model"),
         ("fit a.png -o a.png --overwrite", "names an image"),
