@@ -13,3 +13,8 @@ class Validation:
     runners_up: tuple[int, ...]  # other likely k, the best first
     stable: tuple[StableLevel, ...]  # the most stable first; those with open ranges last
     hierarchy: Hierarchy
+
+    @property
+    def ranked(self) -> tuple[int, ...]:
+        """The stable k whose ranges are closed, the most stable first."""
+        return tuple(level.k for level in self.stable if level.stability is not None)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from segtool.data.model import Fit
 from segtool.data.validation import Validation
-from segtool.features.channels import channel_names
 from segtool.pipeline.previews import Preview, read_previews
 from segtool.pipeline.validation import validate_model
 from segtool.report.solver_plots import histogram_plot, trace_plot
@@ -39,6 +38,8 @@ def _write(folder: RunFolder, name: str, kind: PlotKind, png: bytes) -> Path:
 
 
 def _channel_names(fit: Fit) -> tuple[str, ...]:
+    from segtool.features.channels import channel_names  # a finished run's plots need no kernels
+
     if fit.model.by_regions:  # regions have channels of their own
         return tuple(f"channel {channel + 1}" for channel in range(fit.sites.frequencies.shape[1]))
     return channel_names(fit.model.scaling, fit.model.settings.features)

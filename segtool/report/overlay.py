@@ -49,7 +49,7 @@ def stretch(pixels: Array, valid: Bool | None, *, together: bool) -> UInt8:
         cv2.addWeighted(plane, gain, plane, 0, offset, dtype=cv2.CV_8U)
         for plane, gain, offset in zip(cv2.split(pixels), gains, offsets, strict=True)
     ]
-    return cv2.merge(planes).reshape(pixels.shape)
+    return np.asarray(cv2.merge(planes), np.uint8).reshape(pixels.shape)
 
 
 def draw_overlay(tile: Tile, labels: UInt8) -> UInt8:

@@ -1,6 +1,6 @@
 """The colour of each class.
 
-The first seven are Okabe and Ito's colours for colour-blind readers. Each later one is the candidate that lies farthest
+The first five are from Okabe and Ito's set for colour-blind readers. Each later one is the candidate that lies farthest
 from all before it, where two colours are only as far apart as they look to the reader who confuses them most.
 """
 
@@ -11,15 +11,8 @@ import numpy as np
 from segtool.data.arrays import Array, Float64, UInt8
 
 NO_DATA = (0, 0, 0)
-OKABE_ITO = (  # those that differ most as tints come first
-    (0, 114, 178),
-    (213, 94, 0),
-    (240, 228, 66),
-    (0, 158, 115),
-    (204, 121, 167),
-    (86, 180, 233),
-    (230, 159, 0),
-)
+# Their sky blue and orange are left out: as tints, they look like blue and vermilion on a brighter part of the image.
+OKABE_ITO = ((0, 114, 178), (213, 94, 0), (240, 228, 66), (0, 158, 115), (204, 121, 167))
 
 # Linear RGB as it looks with normal vision, protanopia, deuteranopia and tritanopia (Machado, Oliveira and Fernandes).
 VISIONS = (

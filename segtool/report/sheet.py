@@ -29,7 +29,8 @@ class Sheet:
 
     def __init__(self, width: int, height: int, title: str, subtitle: str = "") -> None:
         self.width, self.height = width, height
-        self.figure = Figure(((width + 0.5) / DPI, (height + 0.5) / DPI), DPI, facecolor="white", layout="none")
+        self.figure = Figure(((width + 0.5) / DPI, (height + 0.5) / DPI), DPI, facecolor="white")
+        self.figure.set_layout_engine("none")
         self.pixels = Affine2D().scale(1, -1).translate(0, height)
         self._pictures: list[tuple[UInt8, int, int]] = []
         self.text(MARGIN, 18, title, size=14, weight="bold")
@@ -39,7 +40,7 @@ class Sheet:
         """Write words as they are, never as mathematics. A character that the font lacks becomes �."""
         font = get_font(findfont(FONT))
         shown = "".join(letter if letter == "\n" or font.get_char_index(ord(letter)) else "�" for letter in words)
-        style = {"size": 10, "color": INK, "va": "top", "family": FONT} | style
+        style = {"size": 10, "color": INK, "va": "top", "family": FONT, **style}
         self.figure.text(left, top, shown, transform=self.pixels, parse_math=False, usetex=False, **style)
 
     def picture(self, left: int, top: int, picture: UInt8) -> None:

@@ -41,8 +41,8 @@ def draw_ranges(axes: Axes, validation: Validation) -> None:
     axes.hlines(ks, lows, highs, [_colour(level, validation) for level in levels], linewidth=5)
     for level, high in zip(levels, highs, strict=True):
         if level.stability is not None:
-            style = {"size": 9, "color": _colour(level, validation), "textcoords": "offset points"}
-            axes.annotate(str(level.k), (high, level.k), (3, 0), **style)  # type: ignore[arg-type]
+            colour = _colour(level, validation)
+            axes.annotate(str(level.k), (high, level.k), (3, 2), textcoords="offset points", size=9, color=colour)
     axes.axhline(validation.k, color=CHOSEN, linewidth=0.8, linestyle=":", zorder=0)
     axes.set(xlim=(left, right), ylim=(0, validation.hierarchy.depth + 1))
     axes.set(xlabel="complexity weight λ", ylabel="best number of classes k")
@@ -90,7 +90,7 @@ def _draw_costs(axes: Axes, validation: Validation) -> None:
 
 def _draw_tree(axes: Axes, validation: Validation, leaves: UInt8, shown: Sequence[int]) -> None:
     hierarchy = validation.hierarchy
-    areas = np.bincount(leaves.ravel(), minlength=hierarchy.depth + 1)[1:] / max(1, np.count_nonzero(leaves))
+    areas = np.bincount(leaves.ravel(), minlength=hierarchy.depth + 1)[1:] / (np.count_nonzero(leaves) or 1)
     heights, palette = _branch_heights(hierarchy), hex_colours(hierarchy.depth)
     lines, colours, widths = [], [], []
     for k, classes in enumerate(hierarchy.levels[:, 1:], 1):

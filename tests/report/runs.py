@@ -31,7 +31,9 @@ CLASSES = (
 
 def make_record(name, **changes):
     source = Source(f"/data/{name}.png", "0" * 64)
-    record = Record(name, "segment-hier", source, None, None, to_mapping(Settings()), {}, "hier", 60, 80, 1)
+    record = Record(
+        name, "segment-hier", source, None, None, to_mapping(Settings()), {}, method="hier", rows=60, cols=80
+    )
     return replace(record, **{"k": 2, "classes": CLASSES, "tree": TREE, "mean_confidence": 0.9} | changes)
 
 

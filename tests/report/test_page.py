@@ -111,7 +111,7 @@ def test_the_level_slider_draws_each_level_beside_the_stability_plot(page):
     assert "No λ" in page.text_content("#level-note")
     third = page.evaluate("[...cut.getContext('2d').getImageData(14, 30, 1, 1).data]")
     assert third == pytest.approx([240, 228, 66, 102], abs=2)
-    page.locator("#stability .chosen").dispatch_event("click")
+    page.locator("#stability .range.chosen").dispatch_event("click")
     expect(page.locator("#overlay")).to_be_visible()
 
 

@@ -9,10 +9,13 @@ const entries = [...run.images, ...run.failures].sort((a, b) => collator.compare
 for (const entry of entries) entry.words = [entry.name, ...(entry.notes ?? [entry.reason])].join("\n").toLowerCase();
 
 // Each order is a key, smallest first. Entries without one come last, and ties stay in order of name.
-const ORDERS = {
-  name: () => 0,
+const BY_CONFIDENCE = {
   "least confident": (image) => image.confidence,
   "most confident": (image) => -(image.confidence ?? NaN),
+};
+const ORDERS = {
+  name: () => 0,
+  ...(run.images.some((image) => image.confidence !== null) && BY_CONFIDENCE),
   "most classes": (image) => -image.k,
   "fewest classes": (image) => image.k,
   "most regions": (image) => -regionCount(image),
@@ -56,7 +59,7 @@ function imageCard(image) {
     return part;
   });
   const facts = [counted(image.k, "class", "classes")];
-  if (image.confidence !== null) facts.push(`confidence ${percent(image.confidence)}`);
+  if (image.confidence !== null) facts.push(`${percent(image.confidence)} sure`);
   if (image.notes.length) facts.push(counted(image.notes.length, "note", "notes"));
   const card = html(
     "button",

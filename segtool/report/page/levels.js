@@ -71,8 +71,9 @@ function drawStability(plot, image, k, onPick) {
     ...logTicks(least, most).map((weight) => label(x(weight), PLOT.bottom + 14, "middle", rounded(weight))),
     label((PLOT.left + PLOT.right) / 2, PLOT.bottom + 32, "middle", "complexity weight λ"),
     label(0, (PLOT.top + PLOT.bottom) / 2, "start", "k"),
+    svg("line", { class: "guide chosen", x1: PLOT.left, x2: PLOT.right, y1: y(image.k), y2: y(image.k) }),
     ...bars,
-    svg("line", { class: "cursor", x1: PLOT.left, x2: PLOT.right, y1: y(k), y2: y(k) }),
+    svg("line", { class: "guide cursor", x1: PLOT.left, x2: PLOT.right, y1: y(k), y2: y(k) }),
   );
 }
 

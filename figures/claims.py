@@ -1,0 +1,86 @@
+"""Measure the papers' claims over more images than their figures show: python -m figures.claims --help."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import click
+import numpy as np
+from scipy import ndimage
+
+from benchmarks.mosaics import read_picture
+from benchmarks.peers import normalized_cuts
+from figures import sources
+from figures.hier import FEW_TEXTURES, MANY_TEXTURES, PATCHES
+from figures.runs import COLOUR_ALONE, PHOTOGRAPH_CLASSES, run_paper
+from segtool.data.arrays import Array, Bool, UInt8
+from segtool.data.scores import Score
+from segtool.pipeline.scoring import Rules, score_pair
+from segtool.scoring.measures import combine
+
+MOSAICS = 20
+FOUND = 0.5  # a texture or a patch is found if more than this share of it has its texture's class
+SMALLEST_PATCH = 1000  # pixels; wavy borders leave crumbs that are no patches
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+SEGMENTERS: dict[str, Callable[[UInt8], Array]] = {
+    "colour alone": lambda picture: run_paper(picture, "pdc", PHOTOGRAPH_CLASSES, COLOUR_ALONE).maps.labels,
+    "colour and texture": lambda picture: run_paper(picture, "pdc", PHOTOGRAPH_CLASSES).maps.labels,
+    "Normalized Cuts": normalized_cuts,
+}
+
+
+def mosaic_claims(plates: sources.Source, textures: int, count: int) -> Iterator[str]:
+    """Say how many textures and patches Hier finds, and how often the true k is stable."""
+    errors, found_textures, joined, ranks, stable = [], [], [], [], []
+    for mosaic in plates.mosaics(range(count), textures, PATCHES):
+        found = run_paper(mosaic.image, "hier", textures)
+        right = found.maps.labels == found.matched(mosaic.truth)
+        parts = [mosaic.truth == texture for texture in range(1, textures + 1)]
+        ranked = found.validation.ranked
+        errors.append(1 - right.mean())
+        found_textures.append(sum(right[part].mean() > FOUND for part in parts))
+        joined += [bool(shares.min() > FOUND) for part in parts if len(shares := _patch_shares(part, right)) > 1]
+        ranks += [ranked.index(textures) + 1] if textures in ranked else []
+        stable.append(len(ranked))
+    yield f"{textures} textures in {PATCHES} patches, {count} mosaics"
+    yield f"  pixels wrong: mean {np.mean(errors):.1%}, from {min(errors):.1%} to {max(errors):.1%}"
+    yield f"  textures found: mean {np.mean(found_textures):.1f}; all in {found_textures.count(textures)} mosaics"
+    yield f"  textures in several patches: {len(joined)}; every patch in the texture's class: {sum(joined)}"
+    yield f"  the true k is stable in {len(ranks)} mosaics, with ranks {sorted(ranks)}"
+    yield f"  stable levels: mean {np.mean(stable):.1f}"
+
+
+def photograph_claims(title: str, images: Sequence[Path], truth: Path, segmenters: Sequence[str]) -> Iterator[str]:
+    """Say how well each segmenter covers the regions that people drew, and how often it beats the first."""
+    yield f"{len(images)} {title}"
+    baseline: list[Score] = []
+    for name in segmenters if images else ():
+        labels = {path.stem: SEGMENTERS[name](read_picture(path)) for path in images}
+        scores = [score_pair(labels[stem], truth / f"{stem}.mat", Rules(regions=True)) for stem in labels]
+        baseline = baseline or scores
+        better = sum(score.covering > other.covering for score, other in zip(scores, baseline, strict=True))
+        yield f"  {name}: covering {combine(scores).covering:.3f}; better than {segmenters[0]} on {better}"
+
+
+def _patch_shares(texture: Bool, right: Bool) -> Array:
+    patches = ndimage.label(texture)[0][texture] - 1
+    sizes = np.bincount(patches)
+    return (np.bincount(patches, right[texture]) / sizes)[sizes >= SMALLEST_PATCH]
+
+
+@click.command(help="Print the figures of docs/claims.md, with the paper presets.")
+@click.option("--brodatz", type=FOLDER, help="Plates of one texture each. Default: the samples.")
+@click.option("--bsds", type=FOLDER, help="Holds images/ and truth/ of BSDS500.")
+@click.option("--mosaics", type=click.IntRange(1), default=MOSAICS, show_default=True, help="Of each kind.")
+def main(brodatz: Path | None, bsds: Path | None, mosaics: int) -> None:
+    for textures in (MANY_TEXTURES, FEW_TEXTURES):
+        click.echo("\n".join(mosaic_claims(sources.plates(brodatz), textures, mosaics)))
+    if bsds:
+        images, names = sources.images_in(bsds / "images"), list(SEGMENTERS)
+        animals = [path for path in images if path.stem in sources.PATTERNED_ANIMALS]
+        click.echo("\n".join(photograph_claims("patterned animals", animals, bsds / "truth", names)))
+        click.echo("\n".join(photograph_claims("photographs", images, bsds / "truth", names[:2])))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""The images that the figures are made from: a user's folders, or the samples in their place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.mosaics import SAMPLE_PLATES, SAMPLES, Mosaic, compose, read_picture, with_variants
+from segtool.data.arrays import UInt8
+from segtool.errors import InputError
+from segtool.report.pictures import fitted, resize_picture
+from segtool.storage.suffixes import IMAGE_SUFFIXES
+
+# Corel's numbers for the animals with patterned coats in the BSDS500 validation set, model-labelled from thumbnails.
+PATTERNED_ANIMALS = ("253027", "160068", "108005", "108082", "134035", "108070", "196073", "87046", "8023", "253055")
+PHOTOGRAPHS = 4  # as in PDC's Fig. 3
+LARGEST_SIDE = 512  # which gives Hier's 64 × 64 sites
+
+
+@dataclass(frozen=True)
+class Source:
+    """Some image files, and the sentence of a caption that says what they are."""
+
+    paths: tuple[Path, ...]
+    credit: str
+
+    def pictures(self) -> list[UInt8]:
+        """Read the images, reduced to the papers' size."""
+        pictures = map(read_picture, self.paths)
+        return [resize_picture(p, fitted(p.shape, min(LARGEST_SIDE, max(p.shape[:2])))) for p in pictures]
+
+    def mosaics(self, seeds: Sequence[int], textures: int, patches: int) -> list[Mosaic]:
+        """Compose mosaics of the images, in grey."""
+        plates = [read_picture(path) for path in self.paths]
+        grey = [plate if plate.ndim == 2 else plate.mean(axis=2).astype(plate.dtype) for plate in plates]
+        return [compose(with_variants(grey, textures), seed, textures, patches=patches) for seed in seeds]
+
+
+def photographs(folder: Path | None) -> Source:
+    """Take a few photographs: known pictures of animals if the folder has them, and otherwise its first."""
+    if folder is None:
+        return Source(images_in(SAMPLES, "*.jpg"), "The sample photographs stand in for the paper's Corel animals.")
+    places = {number: place for place, number in enumerate(PATTERNED_ANIMALS)}
+    paths = sorted(images_in(folder), key=lambda path: places.get(path.stem, len(places)))[:PHOTOGRAPHS]
+    return Source(tuple(paths), "The photographs are from the folder given as COREL.")
+
+
+def plates(folder: Path | None) -> Source:
+    """Take every plate of texture."""
+    if folder is None:
+        credit = "Three sample textures, rescaled and turned, stand in for the paper's; some are nearly alike."
+        return Source(images_in(SAMPLE_PLATES), credit)
+    paths = images_in(folder)
+    if len(paths) < 3:
+        raise InputError(f"{folder} has too few plates: 3 can be varied to make 16 textures, and 16 are better")
+    varied = ", some rescaled and turned to make up the number" if len(paths) < 16 else ""
+    return Source(paths, f"The textures are drawn at random from the {len(paths)} plates given as BRODATZ{varied}.")
+
+
+def aerial(folder: Path | None) -> Source:
+    """Take one aerial image: that of San Francisco if one is named so, and otherwise the first."""
+    if folder is None:
+        return Source((SAMPLES / "rocket.jpg",), "A sample photograph stands in for the aerial image of San Francisco.")
+    path = min(images_in(folder), key=lambda path: "francisco" not in path.name.lower())
+    return Source((path,), f"The aerial image is {path.name}, at no more than {LARGEST_SIDE} pixels a side.")
+
+
+def images_in(folder: Path, pattern: str = "**/[!.]*") -> tuple[Path, ...]:
+    """List a folder's images, in order of name."""
+    paths = sorted(path for path in folder.glob(pattern) if path.suffix.lower() in IMAGE_SUFFIXES)
+    if not paths:
+        raise InputError(f"{folder} holds no images")
+    return tuple(paths)

@@ -1,0 +1,37 @@
+"""segtool report."""
+
+from pathlib import Path
+
+import click
+
+from segtool.cli import options
+from segtool.errors import SettingsError
+
+
+@click.command("report", epilog=options.examples("segtool report segtool-out/pdc-k3"))
+@click.argument("run", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@options.as_json
+@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
+def command(run: Path, as_json: bool, quiet: bool) -> None:
+    """Rebuild summary.csv and report.html from the records of a run.
+
+    RUN is a folder that segment-pdc, segment-hier or apply wrote. The page opens in any browser, with no server.
+    """
+    from segtool.cli.main import FAILED
+    from segtool.cli.terminal import Terminal
+    from segtool.pipeline.summary import write_report
+    from segtool.storage.run_folder import RunFolder
+
+    folder, terminal = RunFolder(run), Terminal(quiet, False, as_json)
+    if not folder.is_run() or not (folder.records().is_dir() or folder.failures.is_dir()):
+        inner = sorted(records.parent for records in run.glob("*/records") if RunFolder(records.parent).is_run())
+        advice = f"name a run, such as {inner[0]}" if inner else "name a folder that a segmenting command wrote"
+        raise SettingsError(f"{run} holds no segmented images; {advice}")
+    summary = write_report(folder)
+    for failure in summary.unreadable:
+        terminal.error(failure.reason)
+    files = {"summary": str(folder.summary), "report": str(folder.report)}
+    text = f"{summary.done:,} done, {summary.failed:,} failed -> {folder.report}, {folder.summary}"
+    terminal.result(text, {"done": summary.done, "failed": summary.failed, **files})
+    if summary.unreadable:
+        click.get_current_context().exit(FAILED)
