@@ -1,7 +1,7 @@
 """Fitting a model to one image or to many."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,31 +11,35 @@ from segtool.data.hierarchy import Hierarchy
 from segtool.data.model import Discriminant, Fit, Method, Model, Start
 from segtool.data.progress import Progress, silent
 from segtool.data.raster import Raster
-from segtool.features.histograms import count_cells
 from segtool.pipeline.compatibility import check_bands
 from segtool.pipeline.features import describe
 from segtool.pipeline.numbering import canonical_levels
 from segtool.pipeline.sampling import draw_sample
-from segtool.pipeline.scaling import choose_scale, scaled
+from segtool.pipeline.scaling import photographs, scaled
+from segtool.pipeline.scenes import fit_regions
 from segtool.pipeline.textures import fit_lattice
+from segtool.pipeline.way import choose_way
 from segtool.settings.root import Settings
 
 
 def fit_model(rasters: Sequence[Raster], method: Method, settings: Settings, progress: Progress = silent) -> Fit:
     """Find one set of classes in a bounded sample of some images."""
-    scale = choose_scale(rasters[0], settings)
-    sample = draw_sample(_Working(rasters, scale), settings)
+    way = choose_way(_Checked(rasters, 1.0), settings)
+    if way.by_regions and len(rasters) > 1:
+        sample = replace(draw_sample(photographs(_Checked(rasters, 1.0), settings), settings), whole=False)
+    else:
+        sample = draw_sample(_Checked(rasters, way.scale), settings)
     described = describe(sample.tiles, settings.features)
-    cells = [count_cells(channels, settings.sites.spacing) for channels in described.tiles]
-    classes = fit_lattice(cells, described.binning, method, settings, np.random.default_rng(settings.seed), progress)
+    fit = fit_regions if way.by_regions else fit_lattice
+    classes = fit(described.tiles, described.binning, method, settings, np.random.default_rng(settings.seed), progress)
     levels = canonical_levels(classes)
     model = Model(
         method=method,
         settings=settings,
         scaling=described.scaling,
         binning=described.binning,
-        scale=scale,
-        by_regions=False,
+        scale=way.scale,
+        by_regions=way.by_regions,
         classes=_ordered_classes(classes, levels),
         leaves=classes.leaves and _reordered(classes.leaves, levels[-1, 1:]),
         hierarchy=None if classes.costs is None else Hierarchy(levels[:, np.argsort(levels[-1])], classes.costs),
@@ -47,8 +51,8 @@ def fit_model(rasters: Sequence[Raster], method: Method, settings: Settings, pro
 
 
 @dataclass(frozen=True)
-class _Working(Sequence[Raster]):
-    """The images at the working resolution. Each is opened when it is asked for, and checked against the first."""
+class _Checked(Sequence[Raster]):
+    """The images at some scale. Each is opened when it is asked for, and checked against the first."""
 
     rasters: Sequence[Raster]
     scale: float

@@ -7,6 +7,7 @@ from segtool.data.model import Model, Start
 from segtool.data.raster import Tile
 from segtool.features.channels import bin_tile, filter_tile
 from segtool.features.gabor import halvings
+from segtool.pipeline.scenes import label_regions
 from segtool.pipeline.textures import label_lattice
 
 HALO_CELLS = 12
@@ -17,7 +18,7 @@ def label_tile(model: Model, tile: Tile, start: Start | None, wanted: Wanted) ->
     channels = start.channels if start else None
     if channels is None or channels.shape != tile.shape:
         channels = bin_tile(filter_tile(tile, model.scaling, model.settings.features), model.binning)
-    return label_lattice(model, channels, start, wanted)
+    return (label_regions if model.by_regions else label_lattice)(model, channels, start, wanted)
 
 
 def halo(model: Model) -> int:

@@ -41,7 +41,7 @@ def solve(
     """Anneal to `count` classes. `adjacent` lists each pair of touching sites once."""
     if method == "pdc":
         return Solved(sites, anneal(sites, count, settings.pdc, settings.anneal, rng, progress), None)
-    graph = neighbour_graph(sites, adjacent, settings.hier, rng)
+    graph = neighbour_graph(sites, adjacent, settings.hier, rng, count)
     return Solved(sites, grow_tree(sites, graph, count, settings.hier, settings.anneal, rng, progress), graph)
 
 

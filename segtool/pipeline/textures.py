@@ -7,7 +7,7 @@ import numpy as np
 
 from segtool.data.arrays import Int32, UInt8
 from segtool.data.classes import Classes
-from segtool.data.features import Cells, Channels
+from segtool.data.features import Channels
 from segtool.data.labels import LabelMaps, Wanted
 from segtool.data.model import Discriminant, Method, Model, Start
 from segtool.data.progress import Progress
@@ -28,7 +28,7 @@ GAP = 4
 
 
 def fit_lattice(
-    tiles: Sequence[Cells],
+    tiles: Sequence[Channels],
     binning: Binning,
     method: Method,
     settings: Settings,
@@ -43,7 +43,7 @@ def fit_lattice(
         )
         found = fit_lattice(tiles, binning, method, replace(settings, k=len(merged.classes.offsets)), rng, progress)
         return replace(found, runners_up=merged.runners_up)
-    cells, places = join_cells(tiles, GAP)
+    cells, places = join_cells([count_cells(tile, settings.sites.spacing) for tile in tiles], GAP)
     windows = channel_windows(len(binning.edges), settings.features, settings.sites)
     sites = lattice_sites(cells, windows, 2 if refine.merge and cells.cover.sum() > 1600 else 1, binning)
     count = min(255, max(32, 2 * wanted)) if refine.merge else wanted
