@@ -28,8 +28,9 @@ def single_threaded() -> Iterator[None]:
     with _lock:
         if not _users:
             _restore.enter_context(_libraries.limit(limits=1, user_api="blas"))
-            _restore.callback(cv2.setNumThreads, cv2.getNumThreads())
-            cv2.setNumThreads(1)
+            if (threads := cv2.getNumThreads()) > 1:
+                _restore.callback(cv2.setNumThreads, threads)
+                cv2.setNumThreads(0)  # 1 would wait for its threads to end, for ever if a fork has left them behind
         _users += 1
     try:
         yield

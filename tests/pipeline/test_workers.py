@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 import time
 from itertools import count, islice
@@ -56,3 +58,18 @@ def test_library_threads_come_back_when_the_last_of_overlapping_callers_leaves()
         assert threads() == (1, 1)
         second.__exit__(None, None, None)
         assert threads() == (2, 2)
+
+
+def test_a_fork_of_a_process_that_has_used_opencvs_threads_does_not_hang():
+    script = """
+import os, signal, time, cv2, numpy, segtool
+cv2.setNumThreads(2)
+cv2.cvtColor(numpy.zeros((1000, 1000, 3), "f4"), cv2.COLOR_RGB2Lab)
+time.sleep(0.1)  # until its threads sleep
+if not os.fork():
+    signal.alarm(60)
+    segtool.extract_features(numpy.eye(32))
+    os._exit(0)
+assert os.wait()[1] == 0
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
