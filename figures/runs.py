@@ -14,7 +14,7 @@ from segtool.data.validation import Validation
 from segtool.pipeline.fitting import fit_model
 from segtool.pipeline.tiling import label_whole
 from segtool.pipeline.validation import validate_model
-from segtool.pipeline.windows import whole
+from segtool.pipeline.windows import read_all
 from segtool.report.overlay import display, tint
 from segtool.settings.resolve import changed
 from segtool.settings.root import Settings
@@ -56,7 +56,7 @@ def run(picture: UInt8, method: Method, settings: Settings) -> Run:
     raster = array_raster(picture, settings.input, None)
     fit = fit_model([raster], method, settings)
     maps = label_whole(fit.model, raster, fit.start, settings, Wanted(leaves=True), map, silent)
-    return Run(display(raster.read(whole(raster.info))), fit, maps)
+    return Run(display(read_all(raster)), fit, maps)
 
 
 def run_paper(picture: UInt8, method: Method, k: int, changes: dict[str, Any] | None = None) -> Run:

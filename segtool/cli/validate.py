@@ -25,7 +25,8 @@ def command(**given: Any) -> None:
     """Rank the stable numbers of classes, and draw the λ-stability plot and the tree.
 
     A level k of segment-hier's tree is stable if it has the least cost + λ log k for some range of λ. Its stability is
-    the logarithm of the ratio of that range's ends.
+    the logarithm of the ratio of that range's ends. With paper-hier, -k auto takes the most stable level. The default
+    pipeline has a rule of its own, whose choice and runners-up are marked in the table.
 
     INPUT is an image, a folder or a quoted pattern; or one finished run, which is not solved again.
     """

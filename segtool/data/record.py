@@ -60,7 +60,7 @@ class Record:
     classes: tuple[ClassRecord, ...] = ()
     runners_up: tuple[int, ...] = ()  # other likely k, the best first
     tree: tuple[LevelRecord, ...] = ()  # Hier only: levels 1, 2, ...
-    mean_confidence: float | None = None  # 0..1, where confidence was asked for
+    mean_confidence: float | None = None  # 0..1; None where nothing was labelled
     notes: tuple[str, ...] = ()
     timings: dict[str, float] = field(default_factory=dict)  # seconds by stage, and `total`
     files: tuple[str, ...] = ()  # below the run folder, with / between folders

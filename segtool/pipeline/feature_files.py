@@ -9,7 +9,7 @@ from segtool.errors import InputError
 from segtool.pipeline.features import extract_features
 from segtool.pipeline.scaling import choose_scale, scaled
 from segtool.pipeline.task import Job
-from segtool.pipeline.windows import whole
+from segtool.pipeline.windows import read_all
 from segtool.settings.root import Settings
 from segtool.storage.atomic import write_bytes
 from segtool.storage.feature_file import write_features
@@ -28,7 +28,7 @@ def whole_features(raster: Raster, settings: Settings) -> tuple[float, Tile, Fea
             f"{info.name} would have {channels} channels of {info.cols}×{info.rows}, above the limit of "
             f"{MOST_VALUES:,} values; lower --scale"
         )
-    tile = working.read(whole(info))
+    tile = read_all(working)
     return scale, tile, extract_features(tile, settings)
 
 

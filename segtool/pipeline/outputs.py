@@ -1,8 +1,7 @@
 """From labelled tiles to the files of a run, and the figures of its record."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -13,9 +12,7 @@ from segtool.data.labels import LabelMaps, Wanted
 from segtool.data.model import Model
 from segtool.data.raster import Raster, RasterInfo, Window
 from segtool.data.record import ClassRecord
-from segtool.pipeline.previews import write_previews
-from segtool.pipeline.scaling import scaled
-from segtool.pipeline.windows import ceil_div, read_all
+from segtool.pipeline.previews import reduced, write_previews
 from segtool.refine.regions import Regions, find_regions, find_runs
 from segtool.report.overlay import draw_overlay, paint
 from segtool.report.palette import class_colours, hex_colours
@@ -29,6 +26,8 @@ from segtool.storage.run_folder import RunFolder
 from segtool.storage.spool import spooled
 
 OVERLAY_SIDE = 2048  # a larger image's overlay is reduced, by a whole factor, to fit a screen
+# Whatever is saved, the report draws a tree's levels from its leaves, and sorts by confidence.
+WANTED = Wanted(leaves=True, confidence=True)
 
 
 @dataclass(frozen=True)
@@ -37,12 +36,7 @@ class Written:
 
     files: tuple[Path, ...]
     classes: tuple[ClassRecord, ...]
-    mean_confidence: float | None  # 0..1
-
-
-def wanted_maps(model: Model, settings: Settings) -> Wanted:
-    """Return what `write_maps` needs besides the classes."""
-    return Wanted(leaves=model.hierarchy is not None, confidence="confidence" in settings.output.save)
+    mean_confidence: float  # 0..1
 
 
 def write_maps(
@@ -59,7 +53,8 @@ def write_maps(
     Every tile is labelled before the first file is begun. A TIFF is then written a strip at a time.
     """
     info, save, suffix = raster.info, settings.output.save, map_suffix(raster.info)
-    with spooled(tiles, info.rows, info.cols) as strips:
+    confidences: list[float] = []
+    with spooled(_summing_confidence(tiles, confidences, "confidence" in save), info.rows, info.cols) as strips:
 
         def plane(which: str) -> Iterator[UInt8]:
             return (maps.present[which] for maps in strips)
@@ -84,7 +79,7 @@ def write_maps(
             write_geojson(folder.geojson(name), info, plane("labels"))
             files.append(folder.geojson(name))
         classes = _describe(model.k, regions, _ground_areas(info, plane("labels")))
-        return Written(tuple(files), classes, _mean_confidence(strips, sum(entry.pixels for entry in classes)))
+        return Written(tuple(files), classes, sum(confidences) / sum(entry.pixels for entry in classes))
 
 
 def _write(path: Path, info: RasterInfo, strips: Iterable[Array], colours: UInt8 | None = None) -> Path:
@@ -98,24 +93,9 @@ def _write(path: Path, info: RasterInfo, strips: Iterable[Array], colours: UInt8
 
 def _write_overlay(folder: RunFolder, name: str, raster: Raster, strips: Iterable[LabelMaps]) -> list[Path]:
     """Write the overlay, and the report's previews from the same reduced copy."""
-    info = raster.info
-    factor = ceil_div(max(info.rows, info.cols), OVERLAY_SIDE)
-    tile, maps = read_all(scaled(raster, Fraction(1, factor))), _thinned(strips, info, factor)
+    tile, maps = reduced(raster, strips, OVERLAY_SIDE)
     write_bytes(folder.overlay(name), encode(draw_overlay(tile, maps.labels), ".jpg"))
     return [folder.overlay(name), *write_previews(folder, name, tile, maps.leaves)]
-
-
-def _thinned(strips: Iterable[LabelMaps], info: RasterInfo, factor: int) -> LabelMaps:
-    """Keep the central pixel of each block of factor × factor."""
-    rows, cols = (
-        np.minimum(np.arange(0, length, factor) + factor // 2, length - 1) for length in (info.rows, info.cols)
-    )
-    parts, top = [], 0
-    for maps in strips:
-        here = rows[(top <= rows) & (rows < top + len(maps.labels))] - top
-        parts.append({name: p if factor == 1 else p[here].take(cols, axis=1) for name, p in maps.present.items()})
-        top += len(maps.labels)
-    return LabelMaps(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
 
 
 def _region_ids(regions: Regions) -> Array:
@@ -155,6 +135,10 @@ def _describe(k: int, regions: Regions, ground: Float64 | None) -> tuple[ClassRe
     )
 
 
-def _mean_confidence(strips: Iterable[LabelMaps], pixels: int) -> float | None:
-    sums = [cv2.sumElems(maps.confidence)[0] for maps in strips if maps.confidence is not None]
-    return sum(sums) / (255 * pixels) if sums else None
+def _summing_confidence(
+    tiles: Iterable[tuple[Window, LabelMaps]], sums: list[float], keep: bool
+) -> Iterator[tuple[Window, LabelMaps]]:
+    """Note each tile's total confidence. The map itself compresses poorly, so it goes on only if it is to be kept."""
+    for window, maps in tiles:
+        sums.append(cv2.sumElems(maps.present["confidence"])[0] / 255)
+        yield window, maps if keep else replace(maps, confidence=None)

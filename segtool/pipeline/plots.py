@@ -40,6 +40,4 @@ def _write(folder: RunFolder, name: str, kind: PlotKind, png: bytes) -> Path:
 def _channel_names(fit: Fit) -> tuple[str, ...]:
     from segtool.features.channels import channel_names  # a finished run's plots need no kernels
 
-    if fit.model.by_regions:  # regions have channels of their own
-        return tuple(f"channel {channel + 1}" for channel in range(fit.sites.frequencies.shape[1]))
     return channel_names(fit.model.scaling, fit.model.settings.features)

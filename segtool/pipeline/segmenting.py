@@ -8,7 +8,7 @@ from segtool.data.record import Record
 from segtool.pipeline.compatibility import check_bands
 from segtool.pipeline.findings import level_records
 from segtool.pipeline.fitting import fit_model
-from segtool.pipeline.outputs import wanted_maps, write_maps
+from segtool.pipeline.outputs import WANTED, write_maps
 from segtool.pipeline.scaling import labelling_scale
 from segtool.pipeline.task import Job
 from segtool.pipeline.tiling import label_raster
@@ -37,7 +37,7 @@ def _label(job: Job, model: Model, start: Start | None) -> Record:
     began, settings, tree = perf_counter(), job.settings, level_records(model.hierarchy)
     choice = settings.output.levels
     levels = [level.k for level in tree[1:] if choice == "all" or (choice == "stable" and level.lambda_low is not None)]
-    tiles = label_raster(model, job.raster, start, settings, wanted_maps(model, settings), job.mapper, job.progress)
+    tiles = label_raster(model, job.raster, start, settings, WANTED, job.mapper, job.progress)
     written = write_maps(job.folder, job.name, job.raster, model, tiles, settings, levels)
     return replace(
         job.record,

@@ -3,23 +3,19 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from segtool.data.labels import Wanted
 from segtool.data.model import Fit
 from segtool.data.progress import Mapper, Progress
 from segtool.data.record import Record
 from segtool.errors import InputError
 from segtool.pipeline.findings import level_records
-from segtool.pipeline.previews import Preview, read_previews
+from segtool.pipeline.previews import PREVIEW_SIDE, Preview, read_previews, reduced
 from segtool.pipeline.task import Job
 from segtool.pipeline.validation import validate_model, validate_record
-from segtool.pipeline.windows import whole
 from segtool.report.overlay import display
-from segtool.report.pictures import fitted
-from segtool.storage.leaf_maps import LARGEST_SIDE
 from segtool.storage.records import read_record
 from segtool.storage.run_folder import RunFolder
+from segtool.storage.spool import spooled
 
 
 def validate_image(job: Job) -> Record:
@@ -43,10 +39,8 @@ def validate_finished(
         if record.settings.get("k") != "auto" and not record.runners_up:
             raise InputError(f"{record.name} has no tree, as {record.command} made it; validate the image itself")
         return replace(record, files=())
-    if path not in (
-        folder.record(record.name),
-        folder.record(record.name, "validation"),
-    ):  # its name says where to write
+    # The name in a record says where to write, so it must be the record's own.
+    if path not in (folder.record(record.name), folder.record(record.name, "validation")):
         raise InputError(f"{path} is the record of {record.name}; give it back its name")
     validation, places = validate_record(record), folder.possible_files(record.name, "validation")
     if plots and record.command != "validate" and (overwrite or not all(place.exists() for place in places)):
@@ -58,21 +52,9 @@ def validate_finished(
 
 def _preview(job: Job, fit: Fit) -> Preview:
     """Label the image tile by tile, and keep only a thumbnail's worth."""
-    from segtool.pipeline.scaling import scaled
     from segtool.pipeline.tiling import label_raster
 
-    size = job.raster.info.rows, job.raster.info.cols
-    side = min(LARGEST_SIDE, max(size))
-    leaves = np.zeros(fitted(size, side), np.uint8)
-    rows, cols = (
-        (2 * np.arange(kept) + 1) * length // (2 * kept) for kept, length in zip(leaves.shape, size, strict=True)
-    )
     tiles = label_raster(fit.model, job.raster, fit.start, job.settings, Wanted(leaves=True), job.mapper, job.progress)
-    for window, maps in tiles:
-        down, across = (
-            slice(*kept.searchsorted([span.start, span.stop]))
-            for kept, span in zip((rows, cols), window.slices, strict=True)
-        )
-        leaves[down, across] = maps.finest[np.ix_(rows[down] - window.top, cols[across] - window.left)]
-    small = scaled(job.raster, side / max(size))
-    return Preview(display(small.read(whole(small.info))), leaves)
+    with spooled(tiles, job.raster.info.rows, job.raster.info.cols) as strips:
+        tile, maps = reduced(job.raster, strips, PREVIEW_SIDE)
+    return Preview(display(tile), maps.finest)

@@ -35,12 +35,12 @@ def trace_plot(name: str, trace: Trace) -> bytes:
 
 
 def histogram_plot(name: str, sites: SiteHistograms, solution: Solution, channel_names: Sequence[str]) -> bytes:
-    """Return a PNG of a typical site of the solver's largest class against that class, channel by channel."""
+    """Return a PNG of a typical site of the solver's commonest class against that class, channel by channel."""
     site = typical_site(sites, solution)
     count = sites.frequencies.shape[1]
     channels = np.unique(np.linspace(0, count - 1, MOST_CHANNELS).round().astype(int))
     model = "the mean histogram" if solution.mixtures is None else "the Gaussian mixture"
-    subtitle = f"Grey: a typical site of the solver's largest class. Orange: {model} of that class."
+    subtitle = f"Grey: a typical site of the solver's class with the most sites. Orange: {model} of that class."
     rows = -(-len(channels) // PANELS_PER_ROW)
     sheet = Sheet(WIDTH, HEADER + rows * PANEL_HEIGHT + 10, f"A site of {name} against its class", subtitle)
     for place, channel in enumerate(channels):
@@ -51,8 +51,11 @@ def histogram_plot(name: str, sites: SiteHistograms, solution: Solution, channel
 
 
 def typical_site(sites: SiteHistograms, solution: Solution) -> int:
-    """Return the site of the largest class that lies at the median distance from that class's mean."""
-    members = np.flatnonzero(solution.labels == np.bincount(solution.labels, sites.weights).argmax())
+    """Return the site at the median distance from the mean of the class with the most sites.
+
+    The class with the most area may be one region of a photograph, which is then its own mean.
+    """
+    members = np.flatnonzero(solution.labels == np.bincount(solution.labels).argmax())
     histograms = sites.frequencies[members]
     distances = np.abs(histograms - histograms.mean(axis=0)).sum(axis=(1, 2))
     return int(members[distances.argsort()[len(members) // 2]])

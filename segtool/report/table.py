@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,7 +10,8 @@ from segtool.data.record import Failure, Record
 from segtool.report.text import readable
 
 COLUMNS = ("image", "status", "class", "pixels", "share", "regions", "ground_area_m2", "confidence", "source", "reason")
-FORMULA_STARTS = ("=", "+", "-", "@")  # a spreadsheet would run a cell that starts so, even after white space
+# Where a spreadsheet would see a formula begin. Some also start a cell at a semicolon, a tab or a line break.
+FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@])")
 
 
 def summary_csv(records: Sequence[Record], failures: Sequence[Failure]) -> bytes:
@@ -43,4 +45,4 @@ def _decimal(value: float | None, places: int) -> str:
 
 
 def _as_text(cell: str) -> str:
-    return "'" * cell.lstrip().startswith(FORMULA_STARTS) + readable(cell)
+    return FORMULA.sub("'", readable(cell))

@@ -88,6 +88,11 @@ def test_gdal_finds_the_georeference_nodata_and_colours(tmp_path, crs, transform
     assert sum(feature["properties"]["pixels"] for feature in features) == np.count_nonzero(LABELS)
 
 
+def test_the_mean_confidence_is_known_though_its_map_is_not_saved(tmp_path):
+    assert write(tmp_path, tile=170, save=()).mean_confidence == pytest.approx(0.2)
+    assert not (tmp_path / "confidence").exists()
+
+
 def test_more_regions_than_a_png_can_hold_go_to_a_tiff(tmp_path):
     dots = np.zeros((600, 600), np.uint8)
     dots[::2, ::2] = 1

@@ -34,7 +34,7 @@ def test_the_summary_has_a_row_per_class_and_per_failure(folder):
     assert folder.summary.read_bytes().startswith(b"\xef\xbb\xbfimage,")
 
 
-@pytest.mark.parametrize("name", ["=1+1", "+1", "-1+2", "@SUM(A1)", "\t=1", " =1"])
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-1+2", "@SUM(A1)", " =1"])
 def test_a_name_that_looks_like_a_formula_stays_text(folder, name):
     add_image(folder, name)
     add_failure(folder, name, f"{name}.png is empty")
@@ -43,7 +43,10 @@ def test_a_name_that_looks_like_a_formula_stays_text(folder, name):
     assert rows[-1]["reason"] == f"'{name}.png is empty"
 
 
-@pytest.mark.parametrize(("name", "shown"), [("é, b\nc", "é, b\nc"), (os.fsdecode(b"caf\xe9"), "caf\\xe9")])
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [("é, b\nc", "é, b\nc"), (os.fsdecode(b"caf\xe9"), "caf\\xe9"), ("a-b;=1", "a-b;'=1"), ("\t=1", "'\t'=1")],
+)
 def test_an_odd_name_fills_one_cell(folder, name, shown):
     add_image(folder, name)
     assert [row["image"] for row in summarise(folder)] == [shown, shown]

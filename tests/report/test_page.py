@@ -7,7 +7,7 @@ import pytest
 from segtool.pipeline.summary import write_report
 from segtool.report.gallery import Entry, report_html
 from segtool.storage.run_folder import RunFolder
-from tests.report.runs import add_failure, add_image, make_record
+from tests.report.runs import CLASSES, add_failure, add_image, make_record
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 expect = playwright.expect
@@ -38,7 +38,7 @@ def report(tmp_path_factory):
     folder = RunFolder(tmp_path_factory.mktemp("report") / "run")
     add_image(folder, "img10", mean_confidence=0.4, notes=("<b>too flat</b>",))
     add_image(folder, "img9", mean_confidence=None, tree=(), method="pdc")
-    add_image(folder, "lost", mean_confidence=0.6)
+    add_image(folder, "lost", mean_confidence=0.6, classes=(CLASSES[0], replace(CLASSES[1], pixels=0, regions=0)))
     folder.leaves("lost").unlink()
     for name in ODD_NAMES:
         add_image(folder, name)
@@ -87,6 +87,11 @@ def test_the_gallery_sorts_and_filters(page):
     page.fill("#search", "")
     page.click("#show-failed")
     assert page.locator(".card .reason").all_text_contents() == ["<i>not</i> an image"]
+
+
+def test_classes_of_a_shared_model_that_an_image_lacks_are_not_counted(page):
+    page.select_option("#show", "1 class")
+    assert names(page) == ["lost"]
 
 
 def test_an_image_shows_its_legend_notes_and_settings_and_fades(page):

@@ -19,7 +19,7 @@ function openDetail(images, place) {
     ["Source", image.source],
     ["Size", `${cols} × ${rows}, ${counted(bands, "band", "bands")}`],
     ["Made by", `${image.command} at scale ${rounded(image.scale)}`],
-    ["Confidence", image.confidence === null ? "" : percent(image.confidence)],
+    ["Confidence", image.confidence === null ? "" : image.confidence.toFixed(2)],
     ["Other likely k", image.runnersUp.join(", ")],
   ]);
   byId("tree").hidden = image.levels.length < 2;

@@ -3,6 +3,8 @@
 const PAGE_SIZE = 120;
 const isFailure = (entry) => "reason" in entry;
 const regionCount = (image) => image.classes?.reduce((sum, [, , , regions]) => sum + regions, 0);
+// With a shared model, an image may lack some of its k classes.
+for (const image of run.images) image.found = image.classes.filter(([, , , regions]) => regions > 0).length;
 
 const collator = new Intl.Collator(undefined, { numeric: true });
 const entries = [...run.images, ...run.failures].sort((a, b) => collator.compare(a.name, b.name));
@@ -16,16 +18,16 @@ const BY_CONFIDENCE = {
 const ORDERS = {
   name: () => 0,
   ...(run.images.some((image) => image.confidence !== null) && BY_CONFIDENCE),
-  "most classes": (image) => -image.k,
-  "fewest classes": (image) => image.k,
+  "most classes": (image) => -image.found,
+  "fewest classes": (image) => image.found,
   "most regions": (image) => -regionCount(image),
 };
-const classCounts = [...new Set(run.images.map((image) => image.k))].sort((a, b) => a - b);
+const classCounts = [...new Set(run.images.map((image) => image.found))].sort((a, b) => a - b);
 const FILTERS = {
   all: () => true,
   failed: isFailure,
   "with notes": (entry) => entry.notes?.length > 0,
-  ...Object.fromEntries(classCounts.map((k) => [`k = ${k}`, (entry) => entry.k === k])),
+  ...Object.fromEntries(classCounts.map((k) => [counted(k, "class", "classes"), (entry) => entry.found === k])),
 };
 
 let listed = [];
@@ -58,8 +60,8 @@ function imageCard(image) {
     Object.assign(part.style, { backgroundColor: colour, width: percent(share) });
     return part;
   });
-  const facts = [counted(image.k, "class", "classes")];
-  if (image.confidence !== null) facts.push(`${percent(image.confidence)} sure`);
+  const facts = [counted(image.found, "class", "classes")];
+  if (image.confidence !== null) facts.push(`confidence\u00a0${image.confidence.toFixed(2)}`);
   if (image.notes.length) facts.push(counted(image.notes.length, "note", "notes"));
   const card = html(
     "button",
