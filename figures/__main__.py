@@ -14,13 +14,11 @@ from segtool.errors import SegtoolError
 from segtool.storage.atomic import write_bytes
 from segtool.storage.config import presets
 
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-
 
 @click.command(help="Draw the figures of both papers. The samples stand in for any folder that is not given.")
-@click.option("--corel", type=FOLDER, help="Photographs.")
-@click.option("--brodatz", type=FOLDER, help="Plates of one texture each.")
-@click.option("--aerial", type=FOLDER, help="Aerial images.")
+@click.option("--corel", type=sources.FOLDER, help="Photographs.")
+@click.option("--brodatz", type=sources.FOLDER, help="Plates of one texture each.")
+@click.option("--aerial", type=sources.FOLDER, help="Aerial images.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=Path(__file__).parent / "out")
 def main(corel: Path | None, brodatz: Path | None, aerial: Path | None, out: Path) -> None:
     try:

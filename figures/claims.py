@@ -20,7 +20,7 @@ from segtool.scoring.measures import combine
 MOSAICS = 20
 FOUND = 0.5  # a texture or a patch is found if more than this share of it has its texture's class
 SMALLEST_PATCH = 1000  # pixels; wavy borders leave crumbs that are no patches
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+NEAR_BORDER = 16  # pixels: two sites
 
 SEGMENTERS: dict[str, Callable[[UInt8], Array]] = {
     "colour alone": lambda picture: run_paper(picture, "pdc", PHOTOGRAPH_CLASSES, COLOUR_ALONE).maps.labels,
@@ -31,21 +31,25 @@ SEGMENTERS: dict[str, Callable[[UInt8], Array]] = {
 
 def mosaic_claims(plates: sources.Source, textures: int, count: int) -> Iterator[str]:
     """Say how many textures and patches Hier finds, and how often the true k is stable."""
-    errors, found_textures, joined, ranks, stable = [], [], [], [], []
+    errors, near_border, found_textures, joined, ranks, stable = [], [], [], [], [], []
     for mosaic in plates.mosaics(range(count), textures, PATCHES):
         found = run_paper(mosaic.image, "hier", textures)
         right = found.maps.labels == found.matched(mosaic.truth)
         parts = [mosaic.truth == texture for texture in range(1, textures + 1)]
         ranked = found.validation.ranked
         errors.append(1 - right.mean())
+        inside = sum(ndimage.distance_transform_edt(part) for part in parts)
+        near_border.append(np.mean(~right & (inside <= NEAR_BORDER)))
         found_textures.append(sum(right[part].mean() > FOUND for part in parts))
         joined += [bool(shares.min() > FOUND) for part in parts if len(shares := _patch_shares(part, right)) > 1]
         ranks += [ranked.index(textures) + 1] if textures in ranked else []
         stable.append(len(ranked))
     yield f"{textures} textures in {PATCHES} patches, {count} mosaics"
     yield f"  pixels wrong: mean {np.mean(errors):.1%}, from {min(errors):.1%} to {max(errors):.1%}"
+    yield f"  wrong and within {NEAR_BORDER} pixels of a true border: {np.mean(near_border):.1%}"
     yield f"  textures found: mean {np.mean(found_textures):.1f}; all in {found_textures.count(textures)} mosaics"
-    yield f"  textures in several patches: {len(joined)}; every patch in the texture's class: {sum(joined)}"
+    if joined:
+        yield f"  textures in several patches: {len(joined)}; every patch in the texture's class: {sum(joined)}"
     yield f"  the true k is stable in {len(ranks)} mosaics, with ranks {sorted(ranks)}"
     yield f"  stable levels: mean {np.mean(stable):.1f}"
 
@@ -57,9 +61,10 @@ def photograph_claims(title: str, images: Sequence[Path], truth: Path, segmenter
     for name in segmenters if images else ():
         labels = {path.stem: SEGMENTERS[name](read_picture(path)) for path in images}
         scores = [score_pair(labels[stem], truth / f"{stem}.mat", Rules(regions=True)) for stem in labels]
+        better = sum(score.covering > other.covering for score, other in zip(scores, baseline, strict=False))
+        against = f"; better than {segmenters[0]} on {better}" if baseline else ""
+        yield f"  {name}: covering {combine(scores).covering:.3f}{against}"
         baseline = baseline or scores
-        better = sum(score.covering > other.covering for score, other in zip(scores, baseline, strict=True))
-        yield f"  {name}: covering {combine(scores).covering:.3f}; better than {segmenters[0]} on {better}"
 
 
 def _patch_shares(texture: Bool, right: Bool) -> Array:
@@ -69,8 +74,8 @@ def _patch_shares(texture: Bool, right: Bool) -> Array:
 
 
 @click.command(help="Print the figures of docs/claims.md, with the paper presets.")
-@click.option("--brodatz", type=FOLDER, help="Plates of one texture each. Default: the samples.")
-@click.option("--bsds", type=FOLDER, help="Holds images/ and truth/ of BSDS500.")
+@click.option("--brodatz", type=sources.FOLDER, help="Plates of one texture each. Default: the samples.")
+@click.option("--bsds", type=sources.FOLDER, help="Holds images/ and truth/ of BSDS500.")
 @click.option("--mosaics", type=click.IntRange(1), default=MOSAICS, show_default=True, help="Of each kind.")
 def main(brodatz: Path | None, bsds: Path | None, mosaics: int) -> None:
     for textures in (MANY_TEXTURES, FEW_TEXTURES):

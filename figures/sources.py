@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import click
+
 from benchmarks.mosaics import SAMPLE_PLATES, SAMPLES, Mosaic, compose, read_picture, with_variants
 from segtool.data.arrays import UInt8
 from segtool.errors import InputError
@@ -14,6 +16,7 @@ from segtool.storage.suffixes import IMAGE_SUFFIXES
 PATTERNED_ANIMALS = ("253027", "160068", "108005", "108082", "134035", "108070", "196073", "87046", "8023", "253055")
 PHOTOGRAPHS = 4  # as in PDC's Fig. 3
 LARGEST_SIDE = 512  # which gives Hier's 64 × 64 sites
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 @dataclass(frozen=True)
