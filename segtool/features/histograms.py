@@ -14,29 +14,28 @@ def count_cells(channels: Channels, spacing: int) -> Cells:
     """Count each channel's bins in each cell. The last cells of a row or column may be partly outside the tile."""
     rows, cols = (-(-side // spacing) for side in channels.shape)
     counts = np.zeros((len(channels.binned), channels.bins, rows, cols), np.float32)
-    _count(channels.binned, spacing, np.empty((cols, channels.bins + 1), np.uint16), counts)
+    _count(channels.binned, spacing, np.empty(cols * (channels.bins + 1), np.uint16), counts)
     pixels = counts[0].sum(0)
     counts *= 1 / np.maximum(pixels, 1)
     return Cells(counts, pixels / spacing**2, spacing)
 
 
-@kernel("void(u1[:, :, ::1], i8, u2[:, ::1], f4[:, :, :, ::1])")
+@kernel("void(u1[:, :, ::1], i8, u2[::1], f4[:, :, :, ::1])")
 def _count(binned: UInt8, spacing: int, tally: Float32, counts: Float32) -> None:
     channels, bins, rows, cols = counts.shape
-    flat = tally.reshape(-1)
     for channel in range(channels):
         for row in range(rows):
-            for slot in range(len(flat)):
-                flat[slot] = 0
+            for slot in range(len(tally)):
+                tally[slot] = 0
             for y in range(row * spacing, min((row + 1) * spacing, binned.shape[1])):
                 for first in range(spacing):  # neighbours often share a bin, and counting them in turn would stall
                     slot = np.uint64(0)
                     for x in range(first, binned.shape[2], spacing):
-                        flat[slot + binned[channel, y, np.uint64(x)]] += 1
+                        tally[slot + binned[channel, y, np.uint64(x)]] += 1
                         slot += np.uint64(bins + 1)
             for index in range(bins):
                 for col in range(cols):
-                    counts[channel, index, row, col] = tally[col, index]
+                    counts[channel, index, row, col] = tally[col * (bins + 1) + index]
 
 
 def window_histograms(cells: Cells, windows: Sequence[int], stride: int = 1) -> Float32:

@@ -26,7 +26,7 @@ from segtool.storage.run_folder import Product, RunFolder
 from segtool.storage.staging import check_destination, publish, staged_files, staging, sweep
 from segtool.version import VERSION
 
-LIBRARIES = ("numpy", "numba", "cv2")  # those whose arithmetic decides a result
+LIBRARIES = ("numpy", "llvmlite", "cv2")  # those whose arithmetic decides a result
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pytest
 from segtool.cli.main import COMMANDS
 from tests.cli.outputs import SEGTOOL, files, start
 
-HEAVY = {"numpy", "numba", "cv2", "scipy", "matplotlib"}
+HEAVY = {"numpy", "numba", "llvmlite", "cv2", "scipy", "matplotlib"}
 
 
 def imported(*arguments):
@@ -28,7 +28,7 @@ def test_the_main_path_loads_only_what_it_uses_and_a_skipped_image_less(run, pic
     imported(*arguments, "-o", "compiled")
     first = imported(*arguments)
     assert "cv2" in first
-    assert not first & {"scipy.linalg", "scipy.ndimage", "matplotlib", "rasterio", "tifffile", "jinja2", "tqdm"}
+    assert not first & {"numba", "scipy", "matplotlib", "rasterio", "tifffile", "jinja2", "tqdm"}
     assert not imported(*arguments) & HEAVY
 
 

@@ -1,54 +1,172 @@
-import errno
 import logging
+import runpy
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from struct import error as PackingError
 
+import numpy as np
 import pytest
-from numba.core import caching, config
 
-from segtool.numerics import compiler
+import segtool
+from segtool.numerics import compiler, linker
 
+SOURCE = """
+import numpy as np
+from segtool.numerics.compiler import callee, kernel
 
-def double(number):
+@callee
+def times(number):
     return 2 * number
+
+@kernel("i8(i8)")
+def double(number):
+    return times(number)
+
+@kernel("f8(u1, f4[:, ::1], b1, f4, u2[:, :, ::1], f8, i4)")
+def mixed(byte, plane, flag, single, block, wide, whole):
+    for row in range(plane.shape[0]):
+        plane[row, -1] = block[row, -1, -1] + single
+    return byte + wide + whole + plane.size + 1000 * flag
+
+@kernel("i8(i8)")
+def allocating(count):
+    return np.ones(count, np.int64).sum()
+
+@kernel("void(i8)")
+def raising(number):
+    if number:
+        raise ValueError("no")
+"""
 
 
 @pytest.fixture
-def fresh_run(tmp_path, monkeypatch, caplog):
-    """Use a kernel as a new process would, and return the notices that it gave."""
-    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
+def source(tmp_path):
+    (tmp_path / "install").mkdir()
+    (path := tmp_path / "install" / "loops.py").write_text(SOURCE)
+    return path
+
+
+@pytest.fixture
+def fresh(source, tmp_path, monkeypatch, caplog):
+    """Return the kernels as a new process would have them."""
+    for variable in ("NUMBA_CACHE_DIR", *compiler.DEBUGGING):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user"))
     monkeypatch.setattr(logging.getLogger("segtool"), "handlers", [])
     caplog.set_level(logging.WARNING, "segtool")
 
-    def run():
+    def load(name):
         caplog.clear()
-        compiler._tell_once.cache_clear()
-        assert compiler.kernel("i8(i8)")(double)(21) == 42
+        compiler._tell_once.cache_clear(), compiler._read.cache_clear()
+        return runpy.run_path(str(source), run_name="__main__")[name]
+
+    return load
+
+
+@pytest.fixture
+def notices(fresh, caplog):
+    def run(answer=42):
+        assert fresh("double")(21) == answer
         return caplog.messages
 
     return run
 
 
-def test_only_the_first_run_compiles_and_it_says_so(fresh_run):
-    assert fresh_run() == [compiler.FIRST_RUN]
-    assert fresh_run() == []
+def test_only_the_first_run_compiles_and_it_says_so(notices):
+    assert notices() == [compiler.FIRST_RUN]
+    assert notices() == []
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-@pytest.mark.parametrize("kept", [0, 100])
-def test_a_damaged_cache_is_mended(fresh_run, tmp_path, suffix, kept):
-    fresh_run()
-    (path,) = tmp_path.rglob(f"*.{suffix}")
-    path.write_bytes(path.read_bytes()[:kept])
-    assert fresh_run() == [compiler.FIRST_RUN]
-    assert fresh_run() == []
+@pytest.mark.parametrize("harm", [lambda old: b"", lambda old: old[:100], lambda old: old[:200] + b"?!" + old[202:]])
+def test_a_damaged_cache_is_mended(notices, tmp_path, harm):
+    notices()
+    (path,) = tmp_path.rglob("*.kernel")
+    path.write_bytes(harm(path.read_bytes()))
+    assert notices() == [compiler.FIRST_RUN]
+    assert notices() == []
 
 
-@pytest.mark.parametrize(
-    ("owner", "method", "code"),
-    [(caching._CacheLocator, "ensure_cache_path", errno.EROFS), (caching.IndexDataCacheFile, "save", errno.ENOSPC)],
-)
-def test_kernels_run_where_they_cannot_be_kept(fresh_run, monkeypatch, owner, method, code):
-    def fail(*arguments):
-        raise OSError(code, "refused")
+def test_a_changed_source_is_compiled_again(notices, source):
+    notices()
+    source.write_text(SOURCE.replace("2 * number", "3 * number"))
+    assert notices(63) == [compiler.FIRST_RUN]
 
-    monkeypatch.setattr(owner, method, fail)
-    assert compiler.NO_CACHE in fresh_run()
+
+def test_each_processor_keeps_its_own_code(notices, monkeypatch):
+    notices()
+    with monkeypatch.context() as patch:
+        patch.setattr(linker, "PLATFORM", "another")
+        assert notices() == [compiler.FIRST_RUN]
+    assert notices() == []
+
+
+def test_an_install_that_cannot_be_written_to_uses_the_users_cache(notices, source, tmp_path):
+    (source.parent / "__pycache__").touch()
+    assert (notices(), notices()) == ([compiler.FIRST_RUN], [])
+    assert len(list(tmp_path.glob("user/segtool/*.kernel"))) == 1
+
+
+def test_kernels_run_where_they_cannot_be_kept(notices, source, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(source / "below a file"))
+    assert notices() == [compiler.FIRST_RUN, compiler.NO_CACHE]
+
+
+def test_arguments_of_every_width_arrive_from_several_threads(fresh):
+    mixed, meeting = fresh("mixed"), threading.Barrier(4, timeout=60)
+    block = np.arange(60, dtype=np.uint16).reshape(3, 4, 5)
+
+    def call(rows):
+        plane = np.zeros((rows, 2), np.float32)
+        meeting.wait()
+        return mixed(200, plane, np.True_, np.float32(0.5), block, 0.25, -7), plane.tolist()
+
+    with ThreadPoolExecutor(4) as threads:
+        for rows, result in enumerate(threads.map(call, range(4))):
+            assert result == (1193.25 + 2 * rows, [[0, 19.5], [0, 39.5], [0, 59.5]][:rows])
+
+
+def test_wrong_arguments_are_refused(fresh):
+    mixed, plane, block = fresh("mixed"), np.zeros((2, 2), np.float32), np.zeros((2, 1, 1), np.uint16)
+    for wrong in (plane.astype(float), plane.astype(">f4"), plane[0], plane.T, np.broadcast_to(plane, (2, 2))):
+        with pytest.raises(TypeError, match="C-ordered"):
+            mixed(1, wrong, True, 1, block, 1, 1)
+    for wrong in (256, 1.5, plane):
+        with pytest.raises((PackingError, TypeError)):
+            mixed(wrong, plane, True, 1, block, 1, 1)
+    with pytest.raises(ValueError, match="longer"):
+        mixed(1, plane)
+
+
+def test_an_exception_is_not_lost(fresh, monkeypatch):
+    assert fresh("raising")(0) is None
+    with pytest.raises(RuntimeError, match="raised"):
+        fresh("raising")(1)
+    monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
+    with pytest.raises(ValueError, match="no"):
+        fresh("raising")(1)
+
+
+def test_a_kernel_that_needs_numba_still_runs(fresh, caplog):
+    assert fresh("allocating")(5) == 5
+    assert "__main__.allocating cannot run without numba" in caplog.text
+
+
+def test_every_kernel_of_segtool_loads_without_numba():
+    top = Path(segtool.__file__).parents[1]
+    files = [path.relative_to(top) for path in top.glob("segtool/**/*.py") if b"\n@kernel(" in path.read_bytes()]
+    script = """
+import contextlib, importlib, sys
+for module in sys.argv[1:]:
+    for value in vars(importlib.import_module(module)).values():
+        if getattr(getattr(value, "__code__", None), "co_filename", "").endswith("compiler.py") and hasattr(value, "__wrapped__"):
+            with contextlib.suppress(ValueError):  # it loads, and then misses its arguments
+                value()
+print("numba" in sys.modules, "llvmlite" in sys.modules)
+"""  # noqa: E501
+    command = [sys.executable, "-c", script, *(".".join(path.with_suffix("").parts) for path in files)]
+    subprocess.run(command, check=True)
+    again = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert again.stdout == "False True\n", again.stderr
