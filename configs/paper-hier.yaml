@@ -6,6 +6,7 @@ features:
   colour: none
   wavelengths: [2, 4, 8]
   orientations: 4
+  differences: false
   bins: 16
 sites:
   spacing: 8

@@ -5,6 +5,7 @@ features:
   colour: hsv
   wavelengths: [4, 8]
   orientations: 4
+  differences: false
   bins: 16
 sites:
   spacing: 8

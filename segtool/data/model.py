@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from segtool.data.arrays import Float32, UInt8
 from segtool.data.features import Channels
 from segtool.data.hierarchy import Hierarchy
@@ -49,6 +51,11 @@ class Model:
     def k(self) -> int:
         """The number of classes."""
         return len(self.classes.offsets)
+
+    @property
+    def leaf_classes(self) -> UInt8:
+        """The class of each leaf, and 0 for 0. For PDC the leaves are the classes."""
+        return np.arange(self.k + 1, dtype=np.uint8) if self.hierarchy is None else self.hierarchy.levels[self.k - 1]
 
     @property
     def bands(self) -> int:

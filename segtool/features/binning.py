@@ -15,12 +15,14 @@ OUTLIERS = 0.005  # the share of values at either end that does not stretch the 
 def fit_binning(values: Float32, least_ranges: Float32, circular: Bool, bins: int) -> Binning:
     """Put the edges for (channels, probes) values halfway between those of equal width and of equal count.
 
-    A channel's bins span at least its least range, so that rounding noise is not taken for structure.
+    A channel's bins span at least its least range, so that rounding noise is not taken for structure. A constant
+    channel lies in the middle of a bin, for the same reason.
     """
     ordered, shares = np.sort(values, axis=1), np.arange(1, bins) / bins
     ranks = (np.r_[OUTLIERS, 1 - OUTLIERS, shares] * values.shape[1]).astype(np.intp)
     low, high, by_count = np.split(ordered[:, ranks], [1, 2], axis=1)
-    by_width = (low + high) / 2 + np.maximum(high - low, least_ranges[:, None]) * (shares - 0.5)
+    added = np.maximum(least_ranges[:, None] - (high - low), 0)
+    by_width = low + (high - low) * shares + added * (shares - (bins // 2 + 0.5) / bins)
     return Binning(np.where(circular[:, None], shares, (by_width + by_count) / 2).astype(np.float32), circular)
 
 

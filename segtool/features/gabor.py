@@ -53,12 +53,19 @@ def _orientations(light: Float32, wavelength: float, count: int) -> list[Float32
         x, y = gabor_factors(wavelength, np.pi * turn / count)
         even = passed(x.real, y.real)
         if turn == 0 or 2 * turn == count:
-            planes[turn] = cv2.magnitude(even, passed(x.imag, y.real) if turn == 0 else passed(x.real, y.imag))
+            planes[turn] = _magnitude(even, passed(x.imag, y.real) if turn == 0 else passed(x.real, y.imag))
         else:
             saddle, odd_x, odd_y = passed(x.imag, y.imag), passed(x.imag, y.real), passed(x.real, y.imag)
-            planes[turn] = cv2.magnitude(even - saddle, odd_x + odd_y)
-            planes[count - turn] = cv2.magnitude(even + saddle, odd_x - odd_y)
+            planes[turn] = _magnitude(even - saddle, odd_x + odd_y)
+            planes[count - turn] = _magnitude(even + saddle, odd_x - odd_y)
     return [planes[turn] for turn in range(count)]
+
+
+def _magnitude(real: Float32, imaginary: Float32) -> Float32:
+    """Overwrite `real`. The last bits of cv2.magnitude depend on where in memory its result lies."""
+    real *= real
+    real += np.square(imaginary, out=imaginary)
+    return np.sqrt(real, out=real)
 
 
 @cache

@@ -31,7 +31,7 @@ class Graph:
 
 
 def neighbour_graph(
-    sites: SiteHistograms, adjacent: Int32, settings: HierSettings, rng: np.random.Generator, leaves: int = 1
+    sites: SiteHistograms, adjacent: Int32, settings: HierSettings, rng: np.random.Generator, leaves: int
 ) -> Graph:
     """Link the (pairs, 2) `adjacent` sites, each pair given once, and random others. A few sites are all linked."""
     per_site = settings.pairs_per_site

@@ -29,6 +29,8 @@ def fit_model(rasters: Sequence[Raster], method: Method, settings: Settings, pro
         sample = replace(draw_sample(photographs(_Checked(rasters, 1.0), settings), settings), whole=False)
     else:
         sample = draw_sample(_Checked(rasters, way.scale), settings)
+    if way.by_regions:  # their edges already say what the differences would
+        settings = replace(settings, features=replace(settings.features, differences=False))
     described = describe(sample.tiles, settings.features)
     fit = fit_regions if way.by_regions else fit_lattice
     classes = fit(described.tiles, described.binning, method, settings, np.random.default_rng(settings.seed), progress)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from segtool.data.arrays import Array, Bool, Float32, Int32, UInt8
+from segtool.data.arrays import Array, Int32, UInt8
 from segtool.data.classes import Classes
 from segtool.data.features import Channels
 from segtool.data.labels import LabelMaps, Wanted
@@ -14,39 +14,27 @@ from segtool.data.progress import Progress
 from segtool.data.raster import Tile
 from segtool.data.sites import Binning, SiteHistograms
 from segtool.features.bands import colour_planes, fit_scaling
-from segtool.features.histograms import count_cells
+from segtool.features.channels import texture_names
 from segtool.hier.annealing import EMPTY_BIN
-from segtool.pipeline.solving import leaves_wanted, solve
-from segtool.refine.discriminant import class_scores
+from segtool.pipeline.solving import RUNNERS_UP, leaves_wanted, solve
 from segtool.refine.lattice import repeat, restore
 from segtool.refine.small_regions import absorb_small_classes
 from segtool.scene.cells import cell_spacing
-from segtool.scene.confidence import CONFIDENCE_CELL, support
 from segtool.scene.counting import likely_counts
 from segtool.scene.outlines import trace_outlines
 from segtool.scene.recognition import is_drawing, is_photograph
 from segtool.scene.regions import RegionSites, channel_weights, cut_sites, grow_regions
 from segtool.settings.root import Settings
 
-RUNNERS_UP = 3
 COARSE_FIRST = -2  # added to the exponent of Hier's level weights, as the deep levels only cut regions into pieces
 SPECK = 4  # cells; placing the borders may cut off pieces smaller than this, which then join a neighbour
 
 
 def is_scene(tile: Tile, settings: Settings) -> bool:
     """Whether a tile is to be segmented by regions: as the settings say, or else if it looks like a photograph."""
-    return _suits_regions(colour_planes(tile, fit_scaling([tile]), settings.features)[0], tile.valid, settings)
-
-
-def looks_like_scene(channels: Channels, settings: Settings) -> bool:
-    """The same for a tile that has been filtered."""
-    return _suits_regions(channels.colour, channels.valid, settings)
-
-
-def _suits_regions(colour: Sequence[Float32], valid: Bool | None, settings: Settings) -> bool:
     if settings.scene.regions != "auto":
         return settings.scene.regions == "always"
-    return is_photograph(colour[-1 if settings.features.colour == "hsv" else 0], valid)  # V, L or the first band
+    return is_photograph(colour_planes(tile, fit_scaling([tile]), settings.features)[1], tile.valid)
 
 
 def fit_regions(
@@ -88,11 +76,8 @@ def label_regions(model: Model, channels: Channels, start: Start | None, wanted:
         leaves = leaves * channels.valid
     if model.settings.refine.borders:
         leaves = _place_borders(channels, start, leaves)
-    labels = leaves if model.hierarchy is None else model.hierarchy.levels[model.k - 1].take(leaves)
-    confidence = None
-    if wanted.confidence:
-        confidence = support(labels, class_scores(model.classes, count_cells(channels, CONFIDENCE_CELL).frequencies))
-    return LabelMaps(labels, leaves if wanted.leaves else None, confidence)
+    labels = model.leaf_classes.take(leaves)
+    return LabelMaps(labels, leaves if wanted.leaves else None)
 
 
 def _find_sites(
@@ -100,7 +85,7 @@ def _find_sites(
 ) -> tuple[RegionSites, SiteHistograms, int]:
     drawn = all(map(is_drawing, tiles))
     spacing = 1 if drawn else cell_spacing([tile.shape for tile in tiles])
-    textures = len(settings.features.wavelengths) * settings.features.orientations
+    textures = len(texture_names(settings.features))
     weights = channel_weights(len(binning.edges), textures, 0 if drawn else settings.scene.texture_weight)
     trees = [grow_regions(tile, spacing, textures, weights, settings.scene.stop_price) for tile in tiles]
     regions = cut_sites(trees, classes, settings.refine.prior)

@@ -15,6 +15,8 @@ from segtool.hier.graph import Graph, neighbour_graph
 from segtool.pdc.annealing import anneal
 from segtool.settings.root import Settings
 
+RUNNERS_UP = 3  # other likely k that a model keeps
+
 
 @dataclass(frozen=True)
 class Solved:

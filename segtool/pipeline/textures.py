@@ -1,30 +1,60 @@
-"""Fitting and labelling where the sites lie on a lattice: textures, micrographs, aerial scenes, and both papers."""
+"""Fitting where the sites lie on a lattice: textures, micrographs, aerial scenes, and both papers."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from segtool.data.arrays import Int32, UInt8
 from segtool.data.classes import Classes
-from segtool.data.features import Channels
-from segtool.data.labels import LabelMaps, Wanted
-from segtool.data.model import Discriminant, Method, Model, Start
+from segtool.data.features import Cells, Channels
+from segtool.data.model import Discriminant, Method
 from segtool.data.progress import Progress
 from segtool.data.sites import Binning
-from segtool.features.channels import channel_windows
-from segtool.features.histograms import count_cells, window_histograms
+from segtool.features.channels import channel_wavelengths, channel_windows, texture_names
+from segtool.features.histograms import count_cells
 from segtool.features.sites import join_cells, lattice_sites
 from segtool.hier.validation import stable_levels
-from segtool.pipeline.solving import leaves_wanted, solve
-from segtool.refine.borders import place_borders
-from segtool.refine.discriminant import class_scores, fit_discriminant
-from segtool.refine.lattice import best_classes, repeat
-from segtool.refine.merging import likely_counts, merge_classes
-from segtool.refine.prior import settle, sharpen
+from segtool.pipeline.solving import RUNNERS_UP, leaves_wanted, solve
+from segtool.refine.borders import border_discriminant
+from segtool.refine.counting import likely_counts
+from segtool.refine.merging import merge_classes
+from segtool.refine.pieces import split_pieces
+from segtool.refine.prior import sharpen
+from segtool.refine.summaries import summarise
 from segtool.settings.root import Settings
 
-GAP = 4
+GAP = 4  # cells between the tiles of a sample, beyond the reach of the prior
+SURPLUS_CLASSES = 32  # the solver's, where merging follows; or, if that is more, a third more than are wanted
+MOST_CLASSES = 255
+FEWEST_HALVED = 1600  # cells; where merging follows, a larger lattice has a site in every second row and column only
+SHARPENINGS = 2
+
+
+@dataclass(frozen=True)
+class _Tree:
+    """Leaves on the lattice, and how they group. Without `ancestors` they are the only level."""
+
+    leaves: UInt8
+    ancestors: Int32 | None
+
+    @property
+    def depth(self) -> int:
+        return int(self.leaves.max()) if self.ancestors is None else len(self.ancestors)
+
+    def level(self, k: int) -> UInt8:
+        if self.ancestors is None:
+            return self.leaves
+        return np.r_[0, self.ancestors[k - 1] + 1].astype(np.uint8)[self.leaves]
+
+    def pruned(self, depth: int) -> "_Tree":
+        """Make the classes of a level the leaves."""
+        if self.ancestors is None:
+            return self
+        depth = min(depth, self.depth)
+        ancestors = np.empty((depth, depth), np.int32)
+        ancestors[:, self.ancestors[depth - 1]] = self.ancestors[:depth]
+        return _Tree(self.level(depth), ancestors)
 
 
 def fit_lattice(
@@ -35,79 +65,61 @@ def fit_lattice(
     rng: np.random.Generator,
     progress: Progress,
 ) -> Classes:
-    """Anneal, sharpen and merge."""
+    """Anneal the sites to too many classes, sharpen those, and merge them to k."""
     refine, wanted = settings.refine, leaves_wanted(method, settings)
-    if method == "pdc" and settings.k == "auto" and not refine.merge:
-        merged = fit_lattice(
-            tiles, binning, method, replace(settings, refine=replace(refine, merge=True)), rng, progress
-        )
+    if method == "pdc" and settings.k == "auto" and not refine.merge:  # PDC itself has no way to choose k
+        merging = replace(settings, refine=replace(refine, merge=True, prior=True))
+        merged = fit_lattice(tiles, binning, method, merging, rng, progress)
         found = fit_lattice(tiles, binning, method, replace(settings, k=len(merged.classes.offsets)), rng, progress)
         return replace(found, runners_up=merged.runners_up)
+
     cells, places = join_cells([count_cells(tile, settings.sites.spacing) for tile in tiles], GAP)
     windows = channel_windows(len(binning.edges), settings.features, settings.sites)
-    sites = lattice_sites(cells, windows, 2 if refine.merge and cells.cover.sum() > 1600 else 1, binning)
-    count = min(255, max(32, 2 * wanted)) if refine.merge else wanted
+    sites = lattice_sites(cells, windows, 2 if refine.merge and cells.cover.sum() > FEWEST_HALVED else 1, binning)
+    count = min(MOST_CLASSES, max(SURPLUS_CLASSES, wanted * 4 // 3)) if refine.merge else wanted
     solved = solve(sites.histograms, sites.adjacent, count, method, settings, rng, progress)
-    leaves, ancestors = sites.spread(solved.solution.labels, cells), solved.solution.ancestors
-    if refine.prior:
-        for _ in range(2):
-            leaves = sharpen(cells, leaves, 10, wanted)
-    counts: Sequence[int] = [int(leaves.max())]
-    if refine.merge:
-        merges = merge_classes(cells, leaves)
-        ancestors, counts = merges.ancestors, likely_counts(merges)
-    if ancestors is not None and len(ancestors) > wanted and method == "hier":
-        leaves, ancestors = _level(leaves, ancestors, wanted), _pruned(ancestors, wanted)
-    costs = None if ancestors is None else solved.costs(sites.gather(leaves), ancestors)
-    if costs is not None and not refine.merge:
-        counts = [level.k for level in stable_levels(costs)]
-    k = min(counts[0] if settings.k == "auto" else settings.k, int(leaves.max()))
-    labels = leaves if ancestors is None else _level(leaves, ancestors, k)
-    if method == "pdc":
-        leaves = labels
-    as_published = method == "pdc" and not (refine.prior or refine.merge or refine.borders)
     solution = solved.solution
+    tree, counts = _refined(cells, _Tree(sites.spread(solution.labels, cells), solution.ancestors), wanted, settings)
+
+    costs = None
+    if method == "hier":
+        tree = tree.pruned(wanted)
+        assert tree.ancestors is not None
+        costs = solved.costs(sites.gather(tree.leaves), tree.ancestors)
+        assert costs is not None
+        counts = [k for k in counts if k <= len(costs)] if refine.merge else [level.k for level in stable_levels(costs)]
+    k = min(counts[0] if settings.k == "auto" else settings.k, tree.depth)
+    labels = tree.level(k)
+    leaves = tree.leaves if method == "hier" else labels
+    if method == "pdc" and not (refine.prior or refine.merge or refine.borders):
+        classes = Discriminant(solution.table, solution.offsets)
+    else:
+        classes = _discriminant(cells, labels, settings)
     return Classes(
         maps=tuple(leaves[place] for place in places),
         spacing=cells.spacing,
-        classes=Discriminant(solution.table, solution.offsets) if as_published else fit_discriminant(cells, labels),
-        leaves=fit_discriminant(cells, leaves) if method == "hier" else None,
-        ancestors=ancestors if method == "hier" else None,
+        classes=classes,
+        leaves=_discriminant(cells, leaves, settings) if method == "hier" else None,
+        ancestors=tree.ancestors if method == "hier" else None,
         costs=costs,
-        runners_up=tuple(count for count in counts if count != k)[:3],
+        runners_up=tuple(count for count in counts if count != k)[:RUNNERS_UP],
         sites=sites.histograms,
         site_leaves=sites.gather(leaves),
         solution=solution,
     )
 
 
-def _level(leaves: UInt8, ancestors: Int32, k: int) -> UInt8:
-    return np.r_[0, ancestors[k - 1] + 1].astype(np.uint8)[leaves]
+def _refined(cells: Cells, tree: _Tree, wanted: int, settings: Settings) -> tuple[_Tree, list[int]]:
+    """Return the tree after the stages that are switched on, and the likely k if merging is one of them."""
+    leaves, (channels, bins) = tree.leaves, cells.frequencies.shape[:2]
+    for _ in range(SHARPENINGS if settings.refine.prior else 0):
+        leaves = sharpen(cells, leaves, wanted)
+    if not settings.refine.merge:
+        return _Tree(leaves, tree.ancestors), []
+    leaves = split_pieces(leaves)
+    merges = merge_classes(summarise(cells, leaves), channels - len(texture_names(settings.features)), bins)
+    return _Tree(leaves, merges.ancestors), likely_counts(merges, SURPLUS_CLASSES)
 
 
-def _pruned(ancestors: Int32, depth: int) -> Int32:
-    return np.ascontiguousarray(ancestors[:depth, np.unique(ancestors[depth - 1], return_index=True)[1]])
-
-
-def label_lattice(model: Model, channels: Channels, start: Start | None, wanted: Wanted) -> LabelMaps:
-    """Label a tile's cells, unless the fit has, and then its pixels."""
-    settings, spacing = model.settings, model.settings.sites.spacing
-    classes = np.arange(model.k + 1, dtype=np.uint8) if model.hierarchy is None else model.hierarchy.levels[model.k - 1]
-    if start is None:
-        cells = count_cells(channels, spacing)
-        windows = window_histograms(cells, channel_windows(len(channels.binned), settings.features, settings.sites))
-        coarse = best_classes(class_scores(model.classes, windows.transpose(2, 3, 0, 1)), cells.cover > 0)
-        if settings.refine.prior:
-            coarse = settle(class_scores(model.classes, cells.frequencies), coarse, 16)
-    else:
-        coarse = classes[start.leaves]
-    labels, confidence = place_borders(channels, model.classes, coarse, spacing)
-    if channels.valid is not None:
-        labels *= channels.valid
-        confidence *= channels.valid
-    leaves = None
-    if wanted.leaves:
-        leaves = np.unique(classes, return_index=True)[1].astype(np.uint8)[labels]
-        if start is not None:
-            leaves = repeat(start.leaves, spacing, channels.shape) * (labels > 0)
-    return LabelMaps(labels, leaves, confidence if wanted.confidence else None)
+def _discriminant(cells: Cells, labels: UInt8, settings: Settings) -> Discriminant:
+    return border_discriminant(cells, labels, channel_wavelengths(len(cells.frequencies), settings.features))

@@ -1,38 +1,63 @@
-"""A Potts prior over the lattice, solved by mean field."""
+"""A Potts prior over a lattice, solved by mean field, and the sharpening of classes with it."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from segtool.data.arrays import Bool, Float32, UInt8
+from segtool.data.arrays import Float32, UInt8
 from segtool.data.features import Cells
 from segtool.numerics.gibbs import gibbs_weights
 from segtool.numerics.smoothing import gaussian_taps, smooth
-from segtool.refine.discriminant import class_scores, fit_discriminant
-from segtool.refine.lattice import best_classes, memberships, present, renumber, restore
-
-CAP = 6.0
-REACH = 1.2
-SWEEPS = 8
+from segtool.refine.discriminant import class_moments, class_scores, fit_discriminant
+from segtool.refine.lattice import best_classes, interior, memberships, present, renumber, restore
 
 
-def sharpen(cells: Cells, labels: UInt8, smoothness: float, least: int) -> UInt8:
-    """Refit the classes and relabel the cells. Classes may die, as long as `least` are left."""
-    count = int(labels.max())
-    settled = settle(class_scores(fit_discriminant(cells, labels), cells.frequencies), labels, smoothness)
-    alive = present(settled, count)
+@dataclass(frozen=True)
+class Potts:
+    """How strongly, and from how far, a cell is drawn to the classes around it."""
+
+    strength: float  # in log-likelihood, where all the surroundings agree
+    reach: float  # σ of the surroundings, in cells
+    sweeps: int
+
+
+CELL_PRIOR = Potts(strength=10, reach=1.2, sweeps=8)
+CAP = np.float32(6)  # no cell's evidence counts for more than this, so that one odd cell cannot outvote those around it
+TRUST = np.float32(0.5)  # the filters of neighbouring cells overlap, so their evidence is not independent
+BORDER_WEIGHT = np.float32(0.1)  # a cell on a border holds some of the class beyond
+SHRINKAGE = 0.1
+
+
+def sharpen(cells: Cells, labels: UInt8, least: int) -> UInt8:
+    """Refit the classes, mostly to their interiors, and relabel the cells. Classes may die while `least` are left."""
+    moments = class_moments(cells.matrix, labels, np.where(interior(labels), 1, BORDER_WEIGHT) * cells.cover)
+    discriminant = fit_discriminant(moments, SHRINKAGE, cells.frequencies.shape[1])
+    settled = settle(class_scores(discriminant, cells.frequencies), labels)
+    alive = present(settled, len(moments.shares))
     if alive.sum() < least:
-        by_need = np.argsort(-np.bincount(labels.ravel())[1:] - alive * labels.size, kind="stable")
-        settled = restore(settled, labels, (by_need[:least] + 1).tolist())
+        settled = restore(settled, labels, (np.argsort(-moments.shares - alive, kind="stable")[:least] + 1).tolist())
     return renumber(settled)
 
 
-def settle(scores: Float32, labels: UInt8, smoothness: float) -> UInt8:
-    """Move the borders of `labels` to where the (classes, rows, cols) scores and the prior agree."""
-    valid: Bool = labels > 0
-    evidence = np.maximum(scores - scores.max(0), np.float32(-CAP)) / 2
-    taps = gaussian_taps(REACH)
-    pull = smoothness / np.maximum(smooth(valid.astype(np.float32), taps), 1e-6)
-    shares = smooth(memberships(labels, len(scores)), gaussian_taps(1.0))
-    for _ in range(SWEEPS):
-        shares = smooth(shares * valid, taps) * pull + evidence
-        gibbs_weights(shares)
-    return best_classes(shares, valid)
+def settle(scores: Float32, labels: UInt8) -> UInt8:
+    """Move the borders of `labels` to where the cells' (classes, rows, cols) scores and the prior agree."""
+    evidence = np.maximum(scores - scores.max(0), -CAP) * TRUST
+    return best_classes(mean_field(evidence, labels, CELL_PRIOR), labels > 0)
+
+
+def mean_field(evidence: Float32, labels: UInt8, prior: Potts) -> Float32:
+    """Return each class's (classes, rows, cols) log-probability, up to a term per cell, starting from `labels`.
+
+    Cells of label 0 hold no data, and draw nobody.
+    """
+    taps, valid = gaussian_taps(prior.reach), (labels > 0).astype(np.float32)
+    pull = np.float32(prior.strength) / np.maximum(smooth(valid, taps), np.float32(1e-6))
+    fields = memberships(labels, len(evidence))
+    for sweep in range(prior.sweeps):
+        if sweep:
+            gibbs_weights(fields)
+            fields *= valid
+        fields = smooth(fields, taps)
+        fields *= pull
+        fields += evidence
+    return fields

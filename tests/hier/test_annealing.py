@@ -23,7 +23,7 @@ def sparse_problem(seed, weighted):
     rng = np.random.default_rng(seed)
     sites = random_sites(rng, 24)
     sites = sites if weighted else replace(sites, weights=np.ones(24, "f4"))
-    graph = neighbour_graph(sites, NO_ADJACENT, HierSettings(pairs_per_site=5), rng)
+    graph = neighbour_graph(sites, NO_ADJACENT, HierSettings(pairs_per_site=5), rng, 24)
     return rng, graph, sites.weights
 
 
@@ -121,7 +121,7 @@ def test_families_of_textures_part_before_their_members():
 def test_sites_can_still_cross_the_first_split_when_the_tree_is_grown():
     rng = np.random.default_rng(0)
     sites, truth = drawn_sites(rng, rng.dirichlet(np.ones(8), (5, 4)), [20] * 5)
-    graph = neighbour_graph(sites, NO_ADJACENT, HierSettings(), rng)
+    graph = neighbour_graph(sites, NO_ADJACENT, HierSettings(), rng, 24)
     misplaced = truth.copy()
     misplaced[np.flatnonzero(truth == 4)[:3]] = 0
     system = HierSystem(graph, sites.weights, np.ones(5), STEPS)
@@ -135,7 +135,7 @@ def test_sites_can_still_cross_the_first_split_when_the_tree_is_grown():
 def test_a_split_survives_only_below_the_estimated_critical_temperature(ratio, survives):
     rng = np.random.default_rng(0)
     sites, truth = drawn_sites(rng, rng.dirichlet(np.full(8, 10), (2, 3)), [400, 400], observations=2000)
-    graph = neighbour_graph(sites, NO_ADJACENT, HierSettings(), rng)
+    graph = neighbour_graph(sites, NO_ADJACENT, HierSettings(), rng, 24)
     system = HierSystem(graph, sites.weights, LEVEL_WEIGHTS, FINE_STEPS)
     system.split(np.int32([0]), np.float32([0.4 + 0.2 * truth]))
     critical = system.critical_temperature(float(class_spread(sites, np.zeros(800, np.int32), 1, rng).variances[0]))

@@ -27,7 +27,7 @@ def test_pairs_beyond_the_sites_are_refused():
 def test_the_graph_is_symmetric_and_holds_adjacent_and_random_pairs_once(count, per_site):
     rng = np.random.default_rng(0)
     sites, chain = random_sites(rng, count), np.int32([(site, site + 1) for site in range(count - 1)])
-    linked, dissimilarities = literal.dense(neighbour_graph(sites, chain, HierSettings(pairs_per_site=per_site), rng))
+    linked, dissimilarities = literal.dense(neighbour_graph(sites, chain, HierSettings(pairs_per_site=per_site), rng, 24))
     assert np.array_equal(linked, linked.T)
     assert linked.max() == 1
     assert not linked.diagonal().any()
@@ -40,14 +40,14 @@ def test_the_graph_is_symmetric_and_holds_adjacent_and_random_pairs_once(count, 
 @pytest.mark.parametrize("count", [1, 2, 30])
 def test_a_few_sites_are_all_linked(count):
     rng = np.random.default_rng(0)
-    graph = neighbour_graph(random_sites(rng, count), NO_ADJACENT, HierSettings(), rng)
+    graph = neighbour_graph(random_sites(rng, count), NO_ADJACENT, HierSettings(), rng, 24)
     assert np.array_equal(literal.dense(graph)[0], 1 - np.eye(count))
 
 
 def test_too_many_pairs_are_refused_with_the_way_out():
     sites = make_sites(np.full((50_000, 1, 2), 0.5))
     with pytest.raises(SettingsError, match="use at most 1000"):
-        neighbour_graph(sites, NO_ADJACENT, HierSettings(pairs_per_site=2000), np.random.default_rng(0))
+        neighbour_graph(sites, NO_ADJACENT, HierSettings(pairs_per_site=2000), np.random.default_rng(0), 24)
 
 
 def test_memory_and_sweeps_grow_no_faster_than_the_pairs():

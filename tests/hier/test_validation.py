@@ -37,5 +37,5 @@ def test_one_class_always_wins_where_splitting_gains_nothing(costs):
 def test_the_true_number_of_classes_is_the_most_stable():
     rng = np.random.default_rng(0)
     sites, _ = drawn_sites(rng, rng.dirichlet(np.ones(8), (5, 6)), [50] * 5)
-    solution, graph = solve_hier(sites, 12), neighbour_graph(sites, NO_ADJACENT, HierSettings(), rng)
+    solution, graph = solve_hier(sites, 12), neighbour_graph(sites, NO_ADJACENT, HierSettings(), rng, 24)
     assert stable_levels(level_costs(graph, sites.weights, solution.labels, solution.ancestors))[0].k == 5

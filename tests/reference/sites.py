@@ -54,5 +54,5 @@ def solve_pdc(sites, k, seed=0, schedule=None, progress=silent, **settings):
 
 def solve_hier(sites, k, seed=0, schedule=None, progress=silent, **settings):
     rng, hier = np.random.default_rng(seed), HierSettings(**settings)
-    graph = neighbour_graph(sites, NO_ADJACENT, hier, rng)
+    graph = neighbour_graph(sites, NO_ADJACENT, hier, rng, k)
     return grow_tree(sites, graph, k, hier, schedule or AnnealSettings(), rng, progress)

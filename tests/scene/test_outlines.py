@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from segtool.data.features import Channels
-from segtool.scene.confidence import support
+from segtool.refine.confidence import support
 from segtool.scene.outlines import LIKENESS, REACH, trace_outlines
 from tests.reference import scene as literal
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from segtool.pipeline.scenes import is_scene, looks_like_scene
+from segtool.pipeline.scenes import is_scene
 from segtool.scene.recognition import BINS, BLOCK, _histograms, is_drawing, likeness
 from segtool.settings.resolve import changed
 from segtool.settings.root import Settings
@@ -30,7 +30,6 @@ def test_block_histograms_agree_with_numpy():
 def test_photographs_are_told_from_textures_in_colour_and_in_grey(name, grey):
     pixels = read(SAMPLES / name, grey)
     assert is_scene(as_tile(pixels), Settings()) == name.endswith(".jpg")
-    assert looks_like_scene(channels_of(pixels), Settings()) == name.endswith(".jpg")
 
 
 def test_the_setting_overrules_the_test():
