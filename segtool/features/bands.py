@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from segtool.data.arrays import Bool, Float32
+from segtool.data.arrays import Array, Bool, Float32
 from segtool.data.model import BandScaling
 from segtool.data.raster import Tile
 from segtool.features.probe import probe
@@ -45,7 +45,7 @@ def colour_names(scaling: BandScaling, settings: FeatureSettings) -> tuple[str, 
     return ("grey",) if bands == 1 else tuple(f"band {band + 1}" for band in range(bands))
 
 
-def colour_planes(tile: Tile, scaling: BandScaling, settings: FeatureSettings) -> tuple[tuple[Float32, ...], Float32]:
+def colour_planes(tile: Tile, scaling: BandScaling, settings: FeatureSettings) -> tuple[tuple[Array, ...], Array]:
     """Return the colour planes and the lightness: L, V, or the mean of bands that are not RGB."""
     pixels = tile.pixels if tile.valid is None else _mirror_into_holes(tile.pixels, tile.valid)
     bands = [_rounded(pixels[..., band], tile.white, step) for band, step in enumerate(scaling.steps)]
@@ -77,7 +77,7 @@ def _mirror_into_holes(pixels: Float32, valid: Bool) -> Float32:
     _, nearest = cv2.distanceTransformWithLabels(
         (~valid).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    rims = np.flatnonzero(valid)[nearest.ravel()[holes] - 1]  # OpenCV numbers the valid pixels from 1, row by row
+    rims = np.flatnonzero(valid)[np.asarray(nearest, np.int32).ravel()[holes] - 1]  # OpenCV counts them from 1
     beyond = 2 * np.array(np.unravel_index(rims, valid.shape)) - np.unravel_index(holes, valid.shape)
     mirrors = np.ravel_multi_index(tuple(beyond), valid.shape, mode="clip")
     filled = pixels.reshape(valid.size, -1).copy()

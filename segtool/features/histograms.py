@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segtool.data.arrays import Float32, UInt8
+from segtool.data.arrays import Array, Float32, UInt8
 from segtool.data.features import Cells, Channels
 from segtool.numerics.compiler import kernel
 from segtool.numerics.smoothing import box_taps, smooth
@@ -21,7 +21,7 @@ def count_cells(channels: Channels, spacing: int) -> Cells:
 
 
 @kernel("void(u1[:, :, ::1], i8, u2[::1], f4[:, :, :, ::1])")
-def _count(binned: UInt8, spacing: int, tally: Float32, counts: Float32) -> None:
+def _count(binned: UInt8, spacing: int, tally: Array, counts: Float32) -> None:
     channels, bins, rows, cols = counts.shape
     for channel in range(channels):
         for row in range(rows):
@@ -29,10 +29,10 @@ def _count(binned: UInt8, spacing: int, tally: Float32, counts: Float32) -> None
                 tally[slot] = 0
             for y in range(row * spacing, min((row + 1) * spacing, binned.shape[1])):
                 for first in range(spacing):  # neighbours often share a bin, and counting them in turn would stall
-                    slot = np.uint64(0)
+                    cell = np.uint64(0)
                     for x in range(first, binned.shape[2], spacing):
-                        tally[slot + binned[channel, y, np.uint64(x)]] += 1
-                        slot += np.uint64(bins + 1)
+                        tally[cell + binned[channel, y, np.uint64(x)]] += 1
+                        cell += np.uint64(bins + 1)
             for index in range(bins):
                 for col in range(cols):
                     counts[channel, index, row, col] = tally[col * (bins + 1) + index]

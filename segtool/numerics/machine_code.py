@@ -15,12 +15,12 @@ from segtool.numerics.signature import Signature
 # These let loops use vector instructions, and unlike fastmath=True they keep isnan and isfinite.
 OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
 # No allocation, reference counts or Python objects, all of which need numba at run time.
-STANDALONE = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+STANDALONE: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def object_file(function: Callable[..., Any], signature: Signature) -> bytes:
     """Compile a kernel for `linker.link`, and check that it takes its arguments as we will pass them."""
-    dispatcher = numba.njit(signature.text, **OPTIONS, **STANDALONE)(function)
+    dispatcher: Any = numba.njit(signature.text, **OPTIONS, **STANDALONE)(function)
     (compiled,) = dispatcher.overloads.values()
     text, name = dispatcher.inspect_llvm(compiled.signature.args), compiled.fndesc.mangled_name
     types = [argument.type for argument in llvm.parse_assembly(text).get_function(name).arguments]

@@ -6,6 +6,7 @@ from segtool.data.features import Features
 from segtool.data.raster import Raster, Tile
 from segtool.data.record import Record
 from segtool.errors import InputError
+from segtool.features.channels import texture_names
 from segtool.pipeline.features import extract_features
 from segtool.pipeline.scaling import choose_scale, scaled
 from segtool.pipeline.task import Job
@@ -14,7 +15,7 @@ from segtool.settings.root import Settings
 from segtool.storage.atomic import write_bytes
 from segtool.storage.feature_file import write_features
 
-MOST_VALUES = 2**29  # of all channels together, held at once: 2 GiB, or 35 megapixels of the default 15 channels
+MOST_VALUES = 2**29  # of all channels together, held at once: 2 GiB, or 25 megapixels of the default 21 channels
 
 
 def whole_features(raster: Raster, settings: Settings) -> tuple[float, Tile, Features]:
@@ -22,7 +23,7 @@ def whole_features(raster: Raster, settings: Settings) -> tuple[float, Tile, Fea
     scale = choose_scale(raster, settings)
     working = scaled(raster, scale)
     info = working.info
-    channels = info.bands + len(settings.features.wavelengths) * settings.features.orientations
+    channels = info.bands + len(texture_names(settings.features))
     if info.rows * info.cols * channels > MOST_VALUES:
         raise InputError(
             f"{info.name} would have {channels} channels of {info.cols}×{info.rows}, above the limit of "

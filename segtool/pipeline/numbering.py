@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segtool.data.arrays import Float64, Int32, UInt8
+from segtool.data.arrays import Array, Int32, UInt8
 from segtool.data.classes import Classes
 
 
@@ -13,6 +13,7 @@ def canonical_levels(classes: Classes) -> UInt8:
     shades = sites.frequencies[:, channel] @ np.arange(sites.binning.bins)
     count = len((classes.leaves or classes.classes).offsets)
     areas, totals = (np.bincount(classes.site_leaves, w, count) for w in (sites.weights, sites.weights * shades))
+    ids: Array
     if classes.ancestors is None:
         ids = np.argsort(np.argsort(totals / np.maximum(areas, 1e-9), kind="stable"))[None]
     else:
@@ -20,7 +21,7 @@ def canonical_levels(classes: Classes) -> UInt8:
     return np.pad(ids + 1, ((0, 0), (1, 0))).astype(np.uint8)
 
 
-def _number_splits(ancestors: Int32, areas: Float64, totals: Float64) -> Int32:
+def _number_splits(ancestors: Int32, areas: Array, totals: Array) -> Int32:
     ids = np.zeros_like(ancestors)
     for level in range(1, len(ancestors)):
         parents = np.empty(level + 1, np.intp)

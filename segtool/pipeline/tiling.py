@@ -37,7 +37,7 @@ def label_raster(
     progress: Progress,
 ) -> Tiles:
     """Yield the labels of windows that together cover the image once, at the input's resolution."""
-    info, leaf_classes = raster.info, _leaf_classes(model)
+    info, leaf_classes = raster.info, model.leaf_classes
     ratio = as_fraction(labelling_scale(model, info, start, settings))
     wanted = replace(wanted, leaves=wanted.leaves and model.hierarchy is not None)
     job = _Labelling(model, scaled(raster, ratio), start, wanted)
@@ -180,7 +180,3 @@ def _rework(tiles: Tiles, info: RasterInfo, change: Callable[[Iterable[LabelMaps
 
 def _crop_maps(maps: LabelMaps, window: Window) -> LabelMaps:
     return maps.each(lambda plane: np.ascontiguousarray(plane[window.slices]))
-
-
-def _leaf_classes(model: Model) -> UInt8:
-    return np.arange(model.k + 1, dtype=np.uint8) if model.hierarchy is None else model.hierarchy.levels[model.k - 1]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from segtool.data.arrays import Float32, UInt8
+from segtool.data.arrays import Array, Float32, UInt8
 from segtool.data.features import Cells, Channels
 from segtool.data.model import Discriminant
 from segtool.numerics.compiler import callee, kernel
@@ -40,7 +40,8 @@ def place_borders(channels: Channels, discriminant: Discriminant, blocky: UInt8,
 
     A pixel gets a class c whose `owners[c]` is its value in `areas`, so the result is nested in those. Area 0 gets 0.
     """
-    cells = np.ascontiguousarray(cv2.dilate(blocky, np.ones((FINE, FINE), np.uint8), anchor=(0, 0))[::FINE, ::FINE])
+    filled = cv2.dilate(blocky, np.ones((FINE, FINE), np.uint8), anchor=(0, 0))
+    cells = np.ascontiguousarray(filled[::FINE, ::FINE], np.uint8)
     ids = np.r_[0, 1 + np.flatnonzero(present(cells, len(discriminant.offsets)))].astype(np.uint8)
     cells = np.searchsorted(ids, np.arange(256)).astype(np.uint8)[cells]  # a tile may hold few of the classes
     table = np.pad(discriminant.table[ids[1:] - 1], ((0, 0), (0, 0), (0, 1)))  # a pixel that is not valid scores 0
@@ -54,7 +55,7 @@ def place_borders(channels: Channels, discriminant: Discriminant, blocky: UInt8,
 def _evidence(channels: Channels, table: Float32, cells: UInt8) -> Float32:
     """Return each class's mean capped score in each fine cell, against the best of the classes within the band."""
     band = np.ones((2 * BAND + 1, 2 * BAND + 1), np.uint8)
-    near = np.stack([cv2.dilate((cells == label).view(np.uint8), band) for label in range(1, len(table) + 1)])
+    near: Array = np.stack([cv2.dilate((cells == label).view(np.uint8), band) for label in range(1, len(table) + 1)])
     evidence = np.where(near, np.float32(0), OUT_OF_REACH)
     rivals = np.empty(len(table), np.uint8)
     _weigh_blocks(channels.binned, table, near, near.sum(0, np.uint8), rivals, np.empty(256, np.float32), evidence)
@@ -111,7 +112,7 @@ def _interpolate(fields: Float32, best: UInt8, ids: UInt8, owners: UInt8, areas:
 
 @callee
 def _best_between(
-    fields: Float32, owners: UInt8, area: int, r0: int, r1: int, c0: int, c1: int, down: float, right: float
+    fields: Float32, owners: UInt8, area: int, r0: int, r1: int, c0: int, c1: int, down: np.float32, right: np.float32
 ) -> int:
     winner, most = 0, np.float32(-np.inf)
     for index in range(len(fields)):

@@ -32,4 +32,6 @@ def merge_cues(merges: Merges) -> Float64:
     """Return a row of the terms of WEIGHTS for each merge, the last merge first."""
     prices, left = merges.prices, np.arange(1.0, len(merges.prices) + 1)
     before = np.convolve(np.r_[prices[1:], [prices[-1]] * BEFORE], np.full(BEFORE, 1 / BEFORE), "valid")
-    return np.column_stack([left**0, prices, np.log(left), np.log(merges.larger_shares), before, prices.cumsum() / left])
+    return np.column_stack(
+        [left**0, prices, np.log(left), np.log(merges.larger_shares), before, prices.cumsum() / left]
+    )

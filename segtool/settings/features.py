@@ -15,7 +15,9 @@ class FeatureSettings:
         (2.5, 5.0, 10.0), "Gabor wavelengths in pixels. Empty uses colour alone.", low=2, high=64
     )
     orientations: int = setting(4, "Gabor orientations per wavelength.", low=1, high=12)
-    differences: bool = setting(True, "Add signed differences of neighbouring pixels to the Gabor channels of a lattice.")
+    differences: bool = setting(
+        True, "Add signed differences of neighbouring pixels to the Gabor channels of a lattice."
+    )
     bins: int = setting(8, "Histogram bins per channel.", low=2, high=64)
 
 
