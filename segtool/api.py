@@ -6,7 +6,7 @@ most cores that a large image's tiles may use. Bad input raises a `SegtoolError`
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
@@ -21,6 +21,7 @@ from segtool.data.validation import Validation
 from segtool.errors import InputError, SettingsError
 from segtool.pipeline.compatibility import check_bands
 from segtool.pipeline.feature_files import whole_features
+from segtool.pipeline.findings import lost_classes
 from segtool.pipeline.fitting import fit_model
 from segtool.pipeline.segmentation import Labelling, Segmentation
 from segtool.pipeline.threads import single_threaded
@@ -186,7 +187,9 @@ def _segment(image: Image, mask: Image | None, method: data.Method, settings: Se
     with single_threaded():
         raster = _kept_raster(image, mask, settings)
         fitted = fit_model([raster], method, settings)
-        return Labelling(fitted.model, raster, fitted.start, settings, cores).segmentation(fitted.notes)
+        result = Labelling(fitted.model, raster, fitted.start, settings, cores).segmentation(fitted.notes)
+    areas = (np.count_nonzero(result.labels == label) for label in range(1, result.k + 1))
+    return replace(result, notes=result.notes + lost_classes(areas))
 
 
 def _settings(config: Config, arguments: dict[str, Any], base: Settings | None = None) -> Settings:

@@ -1,6 +1,8 @@
-"""A tree as its record holds it."""
+"""What a result says besides its maps: the tree, and the classes that were lost."""
 
 import math
+from collections.abc import Iterable
+from typing import SupportsInt
 
 from segtool.data.hierarchy import Hierarchy
 from segtool.data.record import LevelRecord
@@ -20,3 +22,9 @@ def level_records(hierarchy: Hierarchy | None) -> tuple[LevelRecord, ...]:
         LevelRecord(k, cost, tuple(classes), *ranges.get(k, (None, None, None)))
         for k, (cost, classes) in enumerate(levels, 1)
     )
+
+
+def lost_classes(areas: Iterable[SupportsInt]) -> tuple[str, ...]:
+    """Return a note on the classes that were fitted to an image but kept none of its pixels. `areas` start at id 1."""
+    lost = ", ".join(str(label) for label, area in enumerate(areas, 1) if not area)
+    return (f"no pixel is left in class {lost}, whose regions were too small to keep",) if lost else ()

@@ -6,7 +6,7 @@ from time import perf_counter
 from segtool.data.model import Method, Model, Start
 from segtool.data.record import Record
 from segtool.pipeline.compatibility import check_bands
-from segtool.pipeline.findings import level_records
+from segtool.pipeline.findings import level_records, lost_classes
 from segtool.pipeline.fitting import fit_model
 from segtool.pipeline.outputs import WANTED, write_maps
 from segtool.pipeline.scaling import labelling_scale
@@ -20,6 +20,7 @@ def segment(job: Job, method: Method) -> Record:
     fit = fit_model([job.raster], method, job.settings, job.progress)
     record = replace(job.record, notes=job.record.notes + fit.notes, timings={"fit": perf_counter() - began})
     record = _label(replace(job, record=record), fit.model, fit.start)
+    record = replace(record, notes=record.notes + lost_classes(entry.pixels for entry in record.classes))
     if "plots" in job.settings.output.save:
         from segtool.pipeline.plots import write_plots
 

@@ -121,3 +121,10 @@ def test_masks_in_a_folder_are_paired_by_name(run, picture):
     assert "b.png has no mask" in run("segment-pdc", "in", "--mask", "in/masks", "-o", "run", status=1).stderr
     assert list(files("run/labels")) == ["a.png"]
     assert np.array_equal(pixels("run/labels/a.png") > 0, mask)
+
+
+def test_a_class_that_is_absorbed_whole_is_noted(run):
+    image = np.zeros((96, 96), np.uint8)
+    image[30:60, 30:60] = 255
+    np.save("a.npy", image)
+    assert "no pixel is left in class 2" in run("segment-pdc", "a.npy", "-k", 2, "--min-size", 3000).stdout
