@@ -1,4 +1,4 @@
-"""How sure the label of each pixel of a photograph is."""
+"""How sure the label of each pixel is."""
 
 import cv2
 import numpy as np

@@ -18,7 +18,7 @@ def as_tile(pixels, valid=None):
 
 
 def channels_of(pixels, valid=None):
-    return describe([as_tile(pixels, valid)], FeatureSettings()).tiles[0]
+    return describe([as_tile(pixels, valid)], FeatureSettings(differences=False)).tiles[0]
 
 
 def shapes(rows=151, cols=201):
