@@ -201,6 +201,38 @@ def test_a_file_that_was_cut_short_is_refused_in_one_line(tmp_path, capfd, suffi
     assert capfd.readouterr().err == ""
 
 
+def write_geotiff_with_late_tags(path):
+    with rasterio.open(write_geotiff(path, PICTURE), "r+") as dataset:
+        dataset.nodata = 0  # GDAL then moves the tags to the end
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda path: tifffile.imwrite(path, PICTURE.transpose(2, 0, 1), imagej=True, metadata={"axes": "CYX"}),
+        lambda path: tifffile.imwrite(path, PICTURE.transpose(2, 0, 1), ome=True, photometric="minisblack"),
+        lambda path: Image.fromarray(GREY).save(path, save_all=True, append_images=[Image.fromarray(GREY)]),
+        lambda path: write_geotiff(path, PICTURE, GREY > 99),
+        write_geotiff_with_late_tags,
+    ],
+    ids=["imagej", "ome", "stack", "mask", "tags"],
+)
+def test_a_tiff_that_was_cut_short_never_passes_for_one_with_fewer_bands_pages_or_tags(tmp_path, write):
+    def reading():
+        try:
+            raster = open_raster(path, InputSettings(), None)
+        except InputError:
+            return None
+        tile = raster.read(whole(raster.info))
+        return raster.info, tile.pixels.tobytes(), np.count_nonzero(tile.valid)
+
+    write(path := tmp_path / "a.tif")
+    content, expected = path.read_bytes(), reading()
+    for length in (*range(0, len(content), 499), *range(len(content) - 600, len(content), 13)):
+        path.write_bytes(content[:length])
+        assert reading() in (None, expected), length
+
+
 def test_what_is_no_image_file_is_refused_with_the_reason(tmp_path):
     (tmp_path / "text.png").write_text("hello")
     np.save(tmp_path / "objects.npy", np.array([[{}]]))

@@ -1,5 +1,6 @@
 """TIFF in all its kinds: which of a file's pages make up the image, and what its tags say."""
 
+import struct
 from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
@@ -27,6 +28,7 @@ from segtool.storage.source import (
 
 GEO_TAGS = (33550, 33922, 34264, 34735)  # pixel scale, tie points, transformation, keys
 NODATA_TAG = 42113  # tifffile's own reading of it gives 0 for some values
+NEEDED_TAGS = {270, 320, 34736, 34737, *GEO_TAGS, NODATA_TAG}  # the axes' description, the palette, the keys' values
 NARROW_PAGE = 16  # columns; no stack of images is this narrow
 HELD_BYTES = 2**26  # a smaller image is decoded once, and not window by window
 PREVIEW_SHARE = 0.5  # a later image with at most this share of the first one's pixels is a preview or slide label
@@ -44,6 +46,7 @@ def open_tiff(path: Path, page: int | None, indices: bool) -> Source:
     """Open one plane, to be read by windows if it is large."""
     name = str(path)
     with tifffile.TiffFile(path) as tiff:
+        _check_whole(name, tiff)
         if tiff.series and _has_bands_last(array := tiff.series[0]):
             choose_plane(name, 1, page)
             rows, cols, bands = array.shape
@@ -79,6 +82,22 @@ def open_tiff(path: Path, page: int | None, indices: bool) -> Source:
     if tags.nbytes * len(channels) <= HELD_BYTES:
         source = replace(source, read=windows_of(read(source.whole)))
     return source if georeference else upright(source, orientation)  # a transform refers to the stored pixels
+
+
+def _check_whole(name: str, tiff: Any) -> None:
+    """Refuse a file that has lost pages or tags. tifffile goes on without them, and so without bands or a mask."""
+    if not tiff.pages:
+        return
+    file, layout, first = tiff.filehandle, tiff.tiff, tiff.pages.first
+    if (link := tiff.pages.next_page_offset) is not None:
+        file.seek(link)
+        if file.read(layout.offsetsize) != bytes(layout.offsetsize):  # the last page links to 0
+            raise InputError(f"{name} is damaged or cut short: its list of pages breaks off")
+    file.seek(first.offset)
+    (count,) = struct.unpack(layout.tagnoformat, file.read(layout.tagnosize))
+    for code, _ in struct.iter_unpack(f"{layout.byteorder}H{layout.tagsize - 2}s", file.read(count * layout.tagsize)):
+        if code in NEEDED_TAGS and code not in first.tags:
+            raise InputError(f"{name} is damaged or cut short: its tag {code} cannot be read")
 
 
 def _has_bands_last(series: Any) -> bool:
