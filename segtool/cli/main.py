@@ -106,6 +106,10 @@ def main() -> NoReturn:
         status = ending.code
     except KeyboardInterrupt:
         status = INTERRUPTED
+    except OSError as error:  # the help, or an error's own line, could not be printed
+        status = FAILED
+        with suppress(OSError):
+            click.echo(f"error: {explain(error)}", err=True)
     with suppress(OSError):
         sys.stdout.flush()
     os._exit(status or 0)  # every file is closed, and Python's own clearing up would only take time

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -78,6 +79,21 @@ def test_a_closed_pipe_ends_the_command_quietly(picture, tmp_path):
         process.stdout.close()
         assert "error" not in process.stderr.read().lower()
     assert process.returncode == 141
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this system has no /dev/full")
+@pytest.mark.parametrize("argument", ["--help", "config"])
+def test_a_full_disk_behind_stdout_is_one_line(argument):
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run([*SEGTOOL, argument], stdout=full, stderr=subprocess.PIPE, text=True)
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 1 and "No space left" in line
+
+
+def test_ctrl_c_while_the_program_loads_ends_it_quietly(tmp_path):
+    (tmp_path / "click.py").write_text("raise KeyboardInterrupt")
+    result = subprocess.run(SEGTOOL, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (130, "")
 
 
 @pytest.mark.parametrize(
