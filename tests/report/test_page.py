@@ -84,7 +84,6 @@ def test_the_gallery_sorts_and_filters(page):
     assert names(page)[-2:] == ["broken", "img9"]
     page.fill("#search", "FLAT")
     assert names(page) == ["img10"]
-    page.fill("#search", "")
     page.click("#show-failed")
     assert page.locator(".card .reason").all_text_contents() == ["<i>not</i> an image"]
 
@@ -131,6 +130,13 @@ def test_a_phone_needs_no_sideways_scrolling(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.locator("button.card").first.click()
     assert page.evaluate("document.querySelector('.columns').scrollWidth") <= 360
+
+
+def test_a_long_name_keeps_its_end_in_view(page, tmp_path):
+    entry = Entry(make_record("plate/" * 30 + "well_0042"), "", "", "")
+    (tmp_path / "long.html").write_bytes(report_html("long", [entry], []))
+    page.goto((tmp_path / "long.html").as_uri())
+    expect(page.get_by_text("well_0042", exact=True)).to_be_in_viewport(ratio=1)
 
 
 def test_five_thousand_images_make_only_one_page_of_cards(page, tmp_path):

@@ -1,6 +1,7 @@
 // The gallery. Only one page of cards exists at a time, however many images the run has.
 
 const PAGE_SIZE = 120;
+const NAME_END = 9; // letters
 const isFailure = (entry) => "reason" in entry;
 const regionCount = (image) => image.classes?.reduce((sum, [, , , regions]) => sum + regions, 0);
 // With a shared model, an image may lack some of its k classes.
@@ -54,6 +55,13 @@ function showPage(page) {
   scrollTo(0, 0);
 }
 
+// A long name is cut in the middle, since the names of a series differ at their ends.
+function cardName(name) {
+  const letters = [...name];
+  const parts = [letters.slice(0, -NAME_END), letters.slice(-NAME_END)];
+  return html("b", {}, ...parts.map((part) => html("span", {}, part.join(""))));
+}
+
 function imageCard(image) {
   const shares = image.classes.map(([, colour, share]) => {
     const part = html("span", {});
@@ -68,7 +76,7 @@ function imageCard(image) {
     { class: "card", title: image.name },
     html("img", { loading: "lazy", decoding: "async", alt: "", src: image.overlay }),
     html("span", { class: "shares" }, ...shares),
-    html("b", {}, image.name),
+    cardName(image.name),
     html("small", { class: "muted" }, facts.join(" · ")),
   );
   card.onclick = () => {
@@ -79,7 +87,7 @@ function imageCard(image) {
 }
 
 function failureCard({ name, source, reason }) {
-  const parts = [html("p", { class: "reason" }, reason), html("span", { class: "shares" }), html("b", {}, name)];
+  const parts = [html("p", { class: "reason" }, reason), html("span", { class: "shares" }), cardName(name)];
   return html("div", { class: "card", title: source }, ...parts, html("small", { class: "bad" }, "failed"));
 }
 
@@ -90,6 +98,7 @@ byId("page").oninput = () => showPage(byId("page").selectedIndex);
 byId("page-back").onclick = () => showPage(byId("page").selectedIndex - 1);
 byId("page-on").onclick = () => showPage(byId("page").selectedIndex + 1);
 byId("show-failed")?.addEventListener("click", () => {
+  byId("search").value = "";
   byId("show").value = "failed";
   relist();
 });

@@ -69,7 +69,7 @@ function drawStability(plot, image, k, onPick) {
     svg("path", { class: "axis", d: `M${PLOT.left} ${PLOT.top}V${PLOT.bottom}H${PLOT.right}` }),
     ...levelTicks.map((level) => label(PLOT.left - 6, y(level) + 4, "end", level)),
     ...logTicks(least, most).map((weight) => label(x(weight), PLOT.bottom + 14, "middle", rounded(weight))),
-    label((PLOT.left + PLOT.right) / 2, PLOT.bottom + 32, "middle", "complexity weight λ"),
+    label((PLOT.left + PLOT.right) / 2, PLOT.bottom + 32, "middle", "complexity weight λ; a longer bar is a more stable k"),
     label(0, (PLOT.top + PLOT.bottom) / 2, "start", "k"),
     svg("line", { class: "guide chosen", x1: PLOT.left, x2: PLOT.right, y1: y(image.k), y2: y(image.k) }),
     ...bars,
