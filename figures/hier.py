@@ -69,8 +69,9 @@ def _against_truth(mosaic: Mosaic, found: Run) -> list[Panel]:
 
 
 def _level(found: Run, k: int) -> Panel:
-    stable = any(level.k == k for level in found.validation.stable)
-    return f"k = {k}, {'stable' if stable else 'not stable'}", found.overlay(k)
+    validation = found.validation
+    kind = "the leaves" if k >= validation.hierarchy.depth else "stable" if k in validation.ranked else "not stable"
+    return f"k = {k}, {kind}", found.overlay(k)
 
 
 def _ranking(*runs: Run) -> str:
