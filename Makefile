@@ -9,7 +9,7 @@ PEERS = $(VENV)/.installed-peers
 TEST = $(VENV)/.installed-test
 DEV = $(VENV)/.installed-dev
 
-.PHONY: demo install test lint docs clean
+.PHONY: demo install test test-lowest lint docs clean
 
 demo: $(INSTALLED)
 	$(VENV)/bin/segtool segment-pdc sample_images/*.jpg sample_images/mosaic.png -o segtool-out/demo
@@ -19,6 +19,13 @@ install: $(INSTALLED)
 
 test: $(TEST)
 	$(PYTHON) -m pytest -q $(ARGS)
+
+# Each lower bound of pyproject.toml becomes that exact version.
+test-lowest:
+	$(BASE_PYTHON) -m venv $(VENV)/lowest
+	grep -Eo '"[a-z-]+>=[0-9.]+"' pyproject.toml | tr -d '"' | sed 's/>=/==/' > $(VENV)/lowest/pins.txt
+	$(VENV)/lowest/bin/pip install --quiet --disable-pip-version-check -c $(VENV)/lowest/pins.txt --editable ".[test]"
+	$(VENV)/lowest/bin/python -m pytest -q $(ARGS)
 
 lint: $(DEV)
 	$(VENV)/bin/ruff check .

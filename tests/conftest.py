@@ -1,4 +1,7 @@
+import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +11,7 @@ from PIL import Image
 
 import segtool
 from segtool.cli.main import cli
+from tests.cli.outputs import files, wait_until
 
 
 @pytest.fixture(scope="session")
@@ -56,3 +60,26 @@ def run(tmp_path, monkeypatch, loaded_kernels):
         return result
 
     return call
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """Start a scheduler, and yield its address with a function that adds a worker."""
+    home, processes = tmp_path / "cluster", []
+    home.mkdir()
+
+    def launch(*arguments):
+        common = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+        command = [sys.executable, "-m", "dask", *arguments, *common, "--scheduler-file", "scheduler.json"]
+        processes.append(subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL))
+        return processes[-1]
+
+    try:
+        launch("scheduler", "--port", "0")
+        wait_until(lambda: files(home).get("scheduler.json", b"").endswith(b"\n}"))
+        address = json.loads(files(home)["scheduler.json"])["address"]
+        yield address, lambda: launch("worker", "--no-nanny", "--nthreads", "1", "--local-directory", ".")
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()

@@ -1,41 +1,15 @@
 """--scheduler, against a real scheduler and two workers on loopback."""
 
-import json
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
 import distributed
-import pytest
 
 from segtool.pipeline import cluster
 from tests.cli.outputs import files, start, wait_until
 
 COMMAND = "segment-pdc", "in", "-k", 3, "--set", "tiling.size=128"
-
-
-@pytest.fixture
-def dask(tmp_path):
-    """Start a scheduler, and yield its address with a function that adds a worker."""
-    home, processes = tmp_path / "cluster", []
-    home.mkdir()
-
-    def launch(*arguments):
-        common = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-        command = [sys.executable, "-m", "dask", *arguments, *common, "--scheduler-file", "scheduler.json"]
-        processes.append(subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL))
-        return processes[-1]
-
-    try:
-        launch("scheduler", "--port", "0")
-        wait_until(lambda: files(home).get("scheduler.json", b"").endswith(b"\n}"))
-        address = json.loads(files(home)["scheduler.json"])["address"]
-        yield address, lambda: launch("worker", "--no-nanny", "--nthreads", "1", "--local-directory", ".")
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
 
 
 def test_a_cluster_gives_the_labels_of_a_local_run_though_a_worker_is_killed(run, picture, dask, monkeypatch):
