@@ -85,7 +85,7 @@ def source_raster(source: Source, settings: InputSettings, mask: Source | None) 
 
 def _count_bands(source: Source, chosen: tuple[int, ...]) -> int:
     if chosen and max(chosen) > source.bands:
-        raise InputError(f"{source.name} has no band {max(chosen)}; it has {source.bands}")
+        raise InputError(f"{source.name} has no band {max(chosen)}; it has {source.bands}, not counting any alpha")
     bands = len(chosen) or source.bands
     if bands > MAX_BANDS:
         raise InputError(
