@@ -14,20 +14,22 @@ from segtool.refine.summaries import AXES, Summaries
 
 # Found by a search on mosaics and micrographs, for the least error.
 EXPONENTS = {
-    "smaller share": 2.96,  # of the area
-    "larger share": 1.53,
-    "colour distance": 0.36,  # squared Hellinger distance of the mean histograms, per channel
-    "texture distance": 2.12,
-    "distance": -3.31,  # squared, between the mean points
+    "smaller share": 2.95,  # of the area
+    "larger share": 1.4,
+    "joint share": -4.3,  # e to the power of both together, so that a dominant class can still take in its last parts
+    "colour distance": 4.5,  # to the power of that share: a texture's tone may drift, but not over half of the image
+    "texture distance": 2.25,  # both are squared Hellinger distances of the mean histograms, per channel
+    "distance": -3.5,  # squared, between the mean points
     "separation": 6.0,  # the same in the pair's own covariance: Mahalanobis's
-    "typical variance": 6.32,  # the geometric mean of that covariance's eigenvalues
-    "total variance": -1.92,  # of the more uniform class
-    "contact": -3.08,  # 1 + the common border over the root of the smaller area
-    "touching": 1.04,  # e if they touch at all
+    "typical variance": 7.1,  # the geometric mean of that covariance's eigenvalues
+    "total variance": -2.6,  # of the more uniform class
+    "contact": -4.2,  # 1 + the common border over the root of the smaller area
+    "touching": 1.9,  # e if they touch at all
 }
 PRIOR_CELLS = 20  # each class's covariance is drawn towards 1, as if by so many more cells
 RIDGE = np.float32(0.1)  # and this is added to it
 COLOUR_NOISE, TEXTURE_NOISE = 0.01, 0.002  # added to the Hellinger distances
+COLOUR_UNIT = 0.05  # of the colour distance
 SAME_LOOK = 1e-7  # classes whose histograms are closer than this are one
 FREE, BARRED = -1e3, 1e3  # log prices below and above any other
 # The columns of a class's sums. Its lane has the same rows, with means for sums and the roots of the frequencies.
@@ -42,7 +44,8 @@ class Merges:
 
     ancestors: Int32  # (levels, classes): [k - 1] holds each class's group, from 0, when k are left
     prices: Float64  # (levels - 1,): [k - 1] is the log price of going from k + 1 groups to k
-    larger_shares: Float64  # (levels - 1,): the share of the area of the larger group in that merge
+    cues: Float64  # (levels - 1, cues): the logs from which that price was made, in the order of EXPONENTS
+    area: float  # of all classes, in cells
 
 
 def merge_classes(summaries: Summaries, colours: int, bins: int) -> Merges:
@@ -50,19 +53,21 @@ def merge_classes(summaries: Summaries, colours: int, bins: int) -> Merges:
     count = len(summaries.areas)
     parts = summaries.areas, summaries.masses, summaries.points, summaries.products, summaries.histograms
     sums = np.ascontiguousarray(np.hstack([part.reshape(count, -1) for part in parts]))
-    steps, lanes = np.empty((count - 1, 4)), np.empty((sums.shape[1], count), np.float32)
+    steps, lanes = np.empty((count - 1, 3 + len(EXPONENTS))), np.empty((sums.shape[1], count), np.float32)
     work = np.empty((AXES + 2, AXES, count), np.float32)
     prices, exponents = np.full((count, count), BARRED), np.array(list(EXPONENTS.values()))
-    _merge(sums, summaries.borders.copy(), colours, bins, exponents, lanes, work, prices, steps)
+    cues = np.empty((count, count, len(EXPONENTS)))
+    _merge(sums, summaries.borders.copy(), colours, bins, exponents, lanes, work, cues, prices, steps)
     owners = np.tile(np.arange(count), (count, 1))
     for left, (kept, taken) in enumerate(steps[::-1, :2].astype(int).tolist(), 1):
         owners[:left, taken] = owners[:left, kept]
     groups = np.take_along_axis(np.cumsum(owners == np.arange(count), axis=1, dtype=np.int32) - 1, owners, axis=1)
     depth = count - np.count_nonzero(steps[:, 2] == FREE)
-    return Merges(groups[:depth], steps[::-1, 2][: depth - 1], steps[::-1, 3][: depth - 1])
+    dear = steps[::-1][: depth - 1]
+    return Merges(groups[:depth], dear[:, 2], dear[:, 3:], float(summaries.areas.sum()))
 
 
-@kernel("void(f8[:, ::1], f8[:, ::1], i8, i8, f8[::1], f4[:, ::1], f4[:, :, ::1], f8[:, ::1], f8[:, ::1])")
+@kernel("void(f8[:,::1], f8[:,::1], i8, i8, f8[::1], f4[:,::1], f4[:,:,::1], f8[:,:,::1], f8[:,::1], f8[:,::1])")
 def _merge(
     sums: Float64,
     borders: Float64,
@@ -71,8 +76,9 @@ def _merge(
     exponents: Float64,
     lanes: Float32,
     work: Float32,
-    prices: Float64,  # [i, j] for j < i
-    steps: Float64,  # for each merge: the class that is kept, the one that it takes, the price, the larger share
+    cues: Float64,  # [i, j] for j < i
+    prices: Float64,  # likewise
+    steps: Float64,  # for each merge: the class that is kept, the one that it takes, the price, its cues
 ) -> None:
     count, total, kept = len(sums), 0.0, 0
     for one in range(count):
@@ -87,7 +93,8 @@ def _merge(
                         kept, taken = j, i
             step, one, others = steps[turn - count], kept, count
             step[0], step[1], step[2] = kept, taken, prices[taken, kept]
-            step[3] = max(sums[kept, AREA], sums[taken, AREA]) / total
+            for cue in range(len(exponents)):
+                step[3 + cue] = cues[taken, kept, cue]
             for column in range(sums.shape[1]):
                 sums[kept, column] += sums[taken, column]
             sums[taken, AREA] = 0
@@ -101,18 +108,17 @@ def _merge(
                 small, large = min(sums[one, AREA], sums[other, AREA]), max(sums[one, AREA], sums[other, AREA])
                 found, border = work[AXES + 1], borders[one, other]
                 textures = (len(lanes) - HISTOGRAM) // bins - colours
-                price = (
-                    exponents[0] * np.log(small / total)
-                    + exponents[1] * np.log(large / total)
-                    + exponents[2] * np.log(found[COLOUR, other] / max(colours, 1) + COLOUR_NOISE)
-                    + exponents[3] * np.log(found[TEXTURE, other] / max(textures, 1) + TEXTURE_NOISE)
-                    + exponents[4] * np.log(found[DISTANCE, other] + 1e-6)
-                    + exponents[5] * np.log(found[SEPARATION, other] + 1e-6)
-                    + exponents[6] * -2 * np.log(found[INVERSE_VOLUME, other] + 1e-37) / AXES
-                    + exponents[7] * np.log(min(found[VARIANCE, one], found[VARIANCE, other]))
-                    + exponents[8] * np.log(1 + border / np.sqrt(small))
-                    + exponents[9] * (border > 0)
-                )
+                logs, joint = cues[max(one, other), min(one, other)], (small + large) / total
+                logs[0], logs[1], logs[2] = np.log(small / total), np.log(large / total), joint
+                logs[3] = joint * np.log((found[COLOUR, other] / max(colours, 1) + COLOUR_NOISE) / COLOUR_UNIT)
+                logs[4] = np.log(found[TEXTURE, other] / max(textures, 1) + TEXTURE_NOISE)
+                logs[5], logs[6] = np.log(found[DISTANCE, other] + 1e-6), np.log(found[SEPARATION, other] + 1e-6)
+                logs[7] = -2 * np.log(found[INVERSE_VOLUME, other] + 1e-37) / AXES
+                logs[8] = np.log(min(found[VARIANCE, one], found[VARIANCE, other]))
+                logs[9], logs[10] = np.log(1 + border / np.sqrt(small)), border > 0
+                price = 0.0
+                for cue in range(len(exponents)):
+                    price += exponents[cue] * logs[cue]
                 same = found[COLOUR, other] + found[TEXTURE, other] < SAME_LOOK
                 prices[max(one, other), min(one, other)] = FREE if same else price
 

@@ -1,6 +1,6 @@
 """What merging knows of each class: sums over its cells, so that two classes join by one addition."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from segtool.refine.lattice import interior, memberships
 
 AXES = 20  # of the space in which the classes are compared
 SHRINKAGE = 0.5
+NOISE = 0.002  # added to each variance, or a synthetic pattern would be told from the strip along its own border
 POOLING = 1.0  # σ in cells; one cell alone holds too few pixels for the roots of its frequencies
 BORDER_WEIGHT = np.float32(0.15)  # pooling has mixed a border cell with the class beyond
 
@@ -55,6 +56,7 @@ def _points(cells: Cells, labels: UInt8) -> Float32:
     roots *= 1 / np.maximum(smooth(cells.cover, taps), np.float32(1e-6))
     roots = np.sqrt(roots, out=roots).reshape(-1, labels.size)
     moments = class_moments(roots, labels, cells.cover)
+    moments = replace(moments, within=moments.within + NOISE * np.eye(len(roots)))
     return (discriminant_axes(moments, SHRINKAGE, AXES) @ roots).T
 
 

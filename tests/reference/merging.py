@@ -19,7 +19,7 @@ def cell_points(cells, labels):
     taps = gaussian_taps(summaries.POOLING)
     pooled = smooth(cells.frequencies * cells.cover, taps) / np.maximum(smooth(cells.cover, taps), 1e-6)
     roots = np.sqrt(pooled).reshape(-1, labels.size)
-    axes = fisher_axes(*gaussians(roots, labels, cells.cover, summaries.SHRINKAGE))[: summaries.AXES]
+    axes = fisher_axes(*gaussians(roots, labels, cells.cover, summaries.SHRINKAGE, summaries.NOISE))[: summaries.AXES]
     return (np.pad(axes, ((0, summaries.AXES - len(axes)), (0, 0))) @ roots).T.reshape(*labels.shape, -1)
 
 
@@ -29,7 +29,7 @@ def common_border(one, other):
 
 
 def merges(cells, labels, colours):
-    """Yield the log price of each merge, the larger share in it, and each class's group afterwards."""
+    """Yield the log price of each merge, the logs of its cues, and each class's group afterwards."""
     weights, points, identity = cell_weights(cells, labels), cell_points(cells, labels), np.eye(summaries.AXES)
 
     def describe(own):
@@ -45,11 +45,13 @@ def merges(cells, labels, colours):
     def price(one, other):
         areas, roots, means, covariances = map(np.array, zip(describe(one), describe(other), strict=True))
         distances, gap, common = ((roots[0] - roots[1]) ** 2).sum(1), means[0] - means[1], covariances.mean(0)
-        border = common_border(one, other)
+        border, joint = common_border(one, other), areas.sum() / cells.cover.sum()
+        colour = (distances[:colours].mean() if colours else 0) + merging.COLOUR_NOISE
         cues = {
             "smaller share": areas.min() / cells.cover.sum(),
             "larger share": areas.max() / cells.cover.sum(),
-            "colour distance": (distances[:colours].mean() if colours else 0) + merging.COLOUR_NOISE,
+            "joint share": np.exp(joint),
+            "colour distance": (colour / merging.COLOUR_UNIT) ** joint,
             "texture distance": (distances[colours:].mean() if colours < len(distances) else 0) + merging.TEXTURE_NOISE,
             "distance": gap @ gap,
             "separation": gap @ np.linalg.solve(common, gap),
@@ -58,7 +60,8 @@ def merges(cells, labels, colours):
             "contact": 1 + border / np.sqrt(areas.min()),
             "touching": np.e if border else 1,
         }
-        return sum(exponent * np.log(cues[name]) for name, exponent in merging.EXPONENTS.items()), cues["larger share"]
+        logs = [np.log(cues[name]) for name in merging.EXPONENTS]
+        return np.dot(logs, list(merging.EXPONENTS.values())), logs
 
     groups = np.arange(labels.max() + 1)
     while len(left := np.unique(groups[1:])) > 1:

@@ -23,7 +23,7 @@ def interior(labels):
     return inside
 
 
-def gaussians(values, labels, weights, shrinkage=SHRINKAGE):
+def gaussians(values, labels, weights, shrinkage=SHRINKAGE, noise=0):
     """Return the shares, the means and the common, shrunk covariance of the classes of (dimensions, cells) values."""
     labels, weights = labels.ravel(), weights.ravel() * (labels.ravel() > 0).astype(float)
     classes = range(1, labels.max() + 1)
@@ -31,6 +31,7 @@ def gaussians(values, labels, weights, shrinkage=SHRINKAGE):
     means = np.array([np.average(values, 1, weights * (labels == label)) for label in classes])
     residuals = values.T - means[labels.astype(int) - 1]
     within = sum(weight * np.outer(one, one) for weight, one in zip(weights, residuals, strict=True)) / weights.sum()
+    within += noise * np.eye(len(within))
     ridge = np.maximum(shrinkage * np.trace(within) / len(within), LEAST_VARIANCE)
     return shares, means, within + np.eye(len(within)) * ridge
 

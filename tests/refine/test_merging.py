@@ -19,9 +19,9 @@ def test_merging_agrees_with_measuring_every_pair_anew_at_each_step(classes, col
     labels = patchwork(colours, (20, 25), classes)
     cells = drawn_cells(colours, labels, channels=8)
     found = merged(cells, labels, colours)
-    prices, shares, groups = zip(*reversed(list(literal.merges(cells, labels, colours))), strict=True)
+    prices, cues, groups = zip(*reversed(list(literal.merges(cells, labels, colours))), strict=True)
     assert found.prices == pytest.approx(prices, abs=0.02)
-    assert found.larger_shares == pytest.approx(shares, rel=1e-4)
+    assert found.cues == pytest.approx(np.array(cues), abs=0.01)
     for k, (level, expected) in enumerate(zip(found.ancestors, (*groups, range(classes)), strict=True), 1):
         assert same_partition(level, expected) and set(level) == set(range(k))
 
