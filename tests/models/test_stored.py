@@ -5,7 +5,7 @@ import pytest
 import segtool
 from tests.models.store import CURRENT, HERE, LEAVES
 
-ROUNDING = 0.01  # the share of the pixels that another CPU's last bits may move
+ROUNDING = 0.001  # the share of the pixels that another CPU's last bits may move
 
 
 @pytest.mark.parametrize("folder", sorted({CURRENT, *HERE.glob("format-*")}), ids=lambda folder: folder.name)

@@ -17,3 +17,9 @@ def test_hopeless_classes_keep_a_weight_that_is_not_denormal():
     gibbs_weights(weights)
     assert weights.min() > np.finfo("f4").tiny
     assert weights[0] == 1
+
+
+def test_a_class_far_ahead_of_the_others_does_not_overflow():
+    scores = np.eye(4, dtype="f4") * 1000
+    assert gibbs_weights(scores) == pytest.approx([1000] * 4)
+    assert scores == pytest.approx(np.eye(4))
