@@ -64,7 +64,7 @@ def run(tmp_path, monkeypatch, loaded_kernels):
 
 @pytest.fixture
 def dask(tmp_path):
-    """Start a scheduler, and yield its address with a function that adds a worker."""
+    """Start a scheduler, and yield its address, its process, and a function that adds a worker."""
     home, processes = tmp_path / "cluster", []
     home.mkdir()
 
@@ -75,10 +75,10 @@ def dask(tmp_path):
         return processes[-1]
 
     try:
-        launch("scheduler", "--port", "0")
+        scheduler = launch("scheduler", "--port", "0")
         wait_until(lambda: files(home).get("scheduler.json", b"").endswith(b"\n}"))
         address = json.loads(files(home)["scheduler.json"])["address"]
-        yield address, lambda: launch("worker", "--no-nanny", "--nthreads", "1", "--local-directory", ".")
+        yield address, scheduler, lambda: launch("worker", "--no-nanny", "--nthreads", "1", "--local-directory", ".")
     finally:
         for process in processes:
             process.kill()

@@ -48,7 +48,7 @@ def test_the_examples_run(page):
 
 
 def test_the_recipes_run_and_write_the_files_that_they_name(dask, monkeypatch):
-    address, add_worker = dask
+    address, _, add_worker = dask
     add_worker()
     monkeypatch.setenv("SCHEDULER", address)
     write_geotiff("scene.tif", np.dstack([three_textures(band) for band in range(4)]), photometric="minisblack")

@@ -1,5 +1,6 @@
 """Jobs on a Dask cluster whose machines share a file system."""
 
+import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -18,6 +19,9 @@ class ClusterPool:
     """Each image is a task, which submits its tiles as further tasks. Dask reruns those of a worker that dies."""
 
     def __init__(self, address: str) -> None:
+        if not logging.getLogger("segtool").isEnabledFor(logging.INFO):  # Dask logs lost connections with tracebacks
+            for name in ("distributed", "distributed.client"):
+                logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(address, timeout=WAIT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -33,8 +37,13 @@ class ClusterPool:
 
     def map(self, work: Work[T], items: Sequence[Any]) -> Generator[T | SegtoolError, None, None]:
         """Yield each item's result or error, in order. Closing the generator stops the work."""
-        ahead = IMAGES_PER_CORE * _cores(self._client)
-        yield from run_ahead(lambda item: _Image(_submit(self._client, _run, work, item)), items, lambda: ahead)
+        try:
+            ahead = IMAGES_PER_CORE * _cores(self._client)
+            yield from run_ahead(lambda item: _Image(_submit(self._client, _run, work, item)), items, lambda: ahead)
+        except Exception as error:  # which one depends on whether we were waiting, submitting or asking
+            if self._client.status == "running" and not isinstance(error, distributed.CancelledError | OSError):
+                raise
+            raise SegtoolError("the scheduler went away; run again to do the rest") from error
 
     def close(self) -> None:
         """Leave the cluster, which forgets the jobs that it has not begun."""
@@ -61,8 +70,6 @@ class _Image:
             return self._future.result()
         except distributed.KilledWorker:
             return SegtoolError("it ended every worker that tried it, perhaps for want of memory")
-        except distributed.CancelledError as error:
-            raise SegtoolError("the scheduler went away; run again to do the rest") from error
 
 
 def _run(job: tuple[Work[T], Any]) -> T | SegtoolError:

@@ -2,10 +2,13 @@
 
 import socket
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import distributed
+import pytest
 
+from segtool.errors import SegtoolError
 from segtool.pipeline import cluster
 from tests.cli.outputs import files, start, wait_until
 
@@ -13,7 +16,7 @@ COMMAND = "segment-pdc", "in", "-k", 3, "--set", "tiling.size=128"
 
 
 def test_a_cluster_gives_the_labels_of_a_local_run_though_a_worker_is_killed(run, picture, dask, monkeypatch):
-    address, add_worker = dask
+    address, _, add_worker = dask
     for seed in range(16):
         picture(f"in/{seed:02}.png", seed, (200, 300) if seed % 2 else (96, 120))
     with monkeypatch.context() as patch:
@@ -31,6 +34,24 @@ def test_a_cluster_gives_the_labels_of_a_local_run_though_a_worker_is_killed(run
     run(*COMMAND, "-o", "near")
     assert files("far/labels") == files("near/labels")
     assert set(files("far")) == set(files("near"))
+
+
+def test_a_scheduler_that_dies_is_one_line_and_a_pool_without_it_says_the_same(run, picture, dask, monkeypatch):
+    address, scheduler, add_worker = dask
+    for seed in range(60):
+        picture(f"in/{seed:02}.png", seed)
+    add_worker()
+    with distributed.Client(address) as client:
+        client.wait_for_workers(1, timeout=120)
+    monkeypatch.setattr(cluster, "WAIT_SECONDS", 2)
+    with closing(cluster.ClusterPool(address)) as idle:
+        with start(*COMMAND, "--scheduler", address, "-o", "far") as process:
+            wait_until(lambda: Path("far/records").exists() or process.poll() is not None)
+            scheduler.kill()
+            (line,) = process.communicate()[1].splitlines()
+        assert process.returncode == 1 and "the scheduler went away" in line
+        with pytest.raises(SegtoolError, match="the scheduler went away"):
+            list(idle.map(max, [1]))
 
 
 def test_a_scheduler_that_does_not_answer_is_named_with_the_way_out(run, picture, monkeypatch):
