@@ -5,6 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
+import segtool
 from benchmarks.mosaics import SAMPLES, compose, load_plates, read_picture
 from segtool.data.raster import Georeference, Window
 from segtool.pipeline import scaling
@@ -13,6 +14,7 @@ from segtool.pipeline.windows import read_all, split, whole
 from segtool.settings.root import Settings
 from segtool.settings.run import InputSettings
 from segtool.storage.arrays import array_raster
+from tests.reference.scene import PALETTE
 
 
 def raster_of(array, mask=None):
@@ -84,6 +86,15 @@ def test_a_given_scale_is_rounded_to_a_small_fraction():
 def test_a_large_photograph_is_reduced_to_the_size_of_a_small_one(name):
     raster = raster_of(enlarged(read_picture(SAMPLES / f"{name}.jpg"), 4))
     assert choose_scale(raster, Settings()) == photograph_scale(raster.info) < 0.3
+
+
+def test_a_reduced_picture_gets_its_borders_at_the_inputs_resolution():
+    radii = np.hypot(*np.ogrid[-700:801, -900:1101])
+    disc = np.uint8(radii < 500)
+    result = segtool.segment_pdc(PALETTE[disc], 2)
+    wrong = (result.labels == result.labels[700, 900]) != disc
+    assert result.scale < 0.25
+    assert abs(radii - 500)[wrong].max(initial=0) < 1.5
 
 
 @pytest.mark.parametrize("side", [600, 1500])
