@@ -9,7 +9,7 @@ import segtool
 from benchmarks.mosaics import compose, load_plates
 from segtool.settings.root import Settings
 
-MOSAIC = compose(load_plates(), 1, 3, (250, 301))
+MOSAIC = compose(load_plates(), 4, 3, (370, 421))
 LATTICE = {"scene.regions": "never"}
 STAGES = ("refine.prior", "refine.merge", "refine.borders")
 ROWS, COLS = np.indices(MOSAIC.truth.shape)
