@@ -69,6 +69,7 @@ class Start:
 
     spacing: int  # working pixels per cell
     leaves: UInt8  # (rows, cols) of cells: leaf ids for Hier and class ids for PDC; 0 where there is no data
+    one_tile: bool = False  # the image is labelled at once, so it shows if a class has lost all its pixels
     channels: Channels | None = None  # the image's, if it is one tile, so that it is not filtered twice
 
 

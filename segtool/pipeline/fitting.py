@@ -48,7 +48,9 @@ def fit_model(rasters: Sequence[Raster], method: Method, settings: Settings, pro
         runners_up=classes.runners_up,
     )
     channels = described.tiles[0] if max(described.tiles[0].shape) <= settings.tiling.size else None
-    start = Start(classes.spacing, levels[-1][classes.maps[0]], channels) if sample.whole else None
+    start = (
+        Start(classes.spacing, levels[-1][classes.maps[0]], channels is not None, channels) if sample.whole else None
+    )
     return Fit(model, start, classes.sites, classes.solution, _notes(model))
 
 

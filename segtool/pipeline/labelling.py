@@ -53,7 +53,7 @@ def _label_lattice(model: Model, channels: Channels, start: Start | None, wanted
     """Label a tile's cells, unless the fit has, and then its pixels: first with classes, and within those leaves."""
     cells = start.leaves if start else _label_cells(model, count_cells(channels, model.settings.sites.spacing))
     valid = np.ones(channels.shape, np.uint8) if channels.valid is None else channels.valid.astype(np.uint8)
-    whole = start is not None and start.channels is not None
+    whole = start is not None and start.one_tile
 
     def pixels(discriminant: Discriminant, labels: UInt8, owners: UInt8, areas: UInt8) -> UInt8:
         blocky = repeat(labels, model.settings.sites.spacing, channels.shape)

@@ -68,6 +68,12 @@ def test_levels_are_strictly_nested_whichever_stages_are_on(on):
     assert_strictly_nested(segtool.segment_hier(MOSAIC.image, 3, max_k=12, mask=VALID, config=config), 12)
 
 
+@pytest.mark.parametrize("shape", [(12, 200), (30, 200), (64, 64)])
+def test_levels_keep_the_classes_that_placing_borders_would_wipe_out(shape):
+    result = segtool.segment_hier(MOSAIC.image[: shape[0], : shape[1]], 30, config=LATTICE)
+    assert_strictly_nested(result, result.k)
+
+
 @both_methods
 def test_masked_pixels_change_nothing(segment):
     noise = np.random.default_rng(0).integers(0, 256, VALID.shape, np.uint8)
