@@ -83,6 +83,8 @@ def _reordered(discriminant: Discriminant, ids: Array) -> Discriminant:
 
 
 def _notes(model: Model) -> tuple[str, ...]:
+    if model.settings.k == "auto" and model.k == 1 and model.runners_up:
+        return ("it looks like one texture; give k to split it all the same",)
     if model.settings.k == "auto" or model.k == model.settings.k:
         return ()
     return (f"too flat or too small for {model.settings.k} classes; found {model.k}",)

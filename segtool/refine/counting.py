@@ -11,21 +11,21 @@ from segtool.refine.merging import EXPONENTS, Merges
 #   its mean over this merge and all later ones, which tells how much the image's textures differ;
 #   its own value over the number of classes left, since the last merges decide whether there is only one.
 WEIGHTS = {
-    "smaller share": (2.95, -1.63, 0.24, 0.51),
-    "larger share": (1.83, -0.84, 1.24, -2.12),
-    "joint share": (8.6, -7.31, -6.37, -0.96),
-    "colour distance": (1.0, 1.34, -0.1, -0.39),
-    "texture distance": (0.45, 0.51, 1.09, 2.73),
-    "distance": (-2.91, 0.43, 1.1, 0.51),
-    "separation": (5.29, -2.89, -2.89, 1.21),
-    "typical variance": (13.1, -4.18, -0.29, -10.3),
-    "total variance": (-5.07, -1.34, -0.15, -0.98),
-    "contact": (-3.11, 2.41, -1.83, -0.37),
-    "touching": (1.22, -1.26, 0.22, 4.1),
+    "smaller share": (3.0, -1.4, 0.39, -0.91),
+    "larger share": (1.83, -0.83, 1.25, -3.51),
+    "joint share": (8.53, -7.35, -6.61, -1.5),
+    "colour distance": (1.05, 2.58, -0.1, -0.52),
+    "texture distance": (0.5, 0.24, 1.22, 2.1),
+    "distance": (-2.64, 0.37, 0.88, 0.19),
+    "separation": (5.17, -2.42, -2.85, 0.85),
+    "typical variance": (12.36, -4.33, -1.45, -6.85),
+    "total variance": (-5.22, -1.12, -0.17, -0.72),
+    "contact": (-3.01, 2.43, -0.94, -1.13),
+    "touching": (1.09, -0.51, -0.0, 4.84),
 }
-CONSTANT = 29.45
-LOG_CELLS = 1.07  # among few cells, chance alone sets classes apart
-LOG_LEFT, INVERSE_LEFT = 2.66, -0.2  # the more classes are left, the smaller each is, and the cheaper to join
+CONSTANT = 28.33
+LOG_CELLS = 0.7  # among few cells, chance alone sets classes apart
+LOG_LEFT, INVERSE_LEFT = 3.35, -0.57  # the more classes are left, the smaller each is, and the cheaper to join
 BEFORE = 10
 
 
