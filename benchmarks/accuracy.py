@@ -1,6 +1,7 @@
 """The accuracy tables: segtool and its peers on textures and photographs, with k given and chosen."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import product
 from multiprocessing import get_context
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 import segtool
 from benchmarks import peers
+from benchmarks.kmeans_solver import kmeans_as_solver
 from benchmarks.mosaics import parse_size
 from benchmarks.sets import Case, fresh_sets, stored_sets
 from benchmarks.tables import print_table
@@ -29,7 +31,8 @@ PHOTOGRAPH_K = 3
 PEERS = {"recipe": "Gabor + k-means", "felzenszwalb": "Felzenszwalb", "ncuts": "Normalized Cuts"}
 HELP = """Print the accuracy tables in Markdown.
 
-A ROW is a peer (recipe, felzenszwalb, ncuts), or pdc or hier followed by any preset and settings:
+A ROW is a peer (recipe, felzenszwalb, ncuts), or pdc or hier followed by any preset and settings. kmeans is pdc with
+k-means for its solver:
 
 \b
   python -m benchmarks.accuracy --data DATA --row "pdc paper-pdc" --sets outex -k given
@@ -51,12 +54,14 @@ class Row:
         method, *words = text.split()
         if method in PEERS:
             return cls(PEERS[method], method, None)
-        if method not in ("pdc", "hier"):
-            raise ValueError(f"a row starts with pdc, hier or one of {', '.join(PEERS)}")
+        if method not in ("pdc", "hier", "kmeans"):
+            raise ValueError(f"a row starts with pdc, hier, kmeans or one of {', '.join(PEERS)}")
         preset = next((word for word in words if "=" not in word), None)
         changes = dict(word.split("=", 1) for word in words if "=" in word)
         settings = read_config(preset, Settings()) if preset else Settings()
-        return cls(f"`segment-{text}`", method, changed(settings, changes))
+        return cls(
+            "k-means as the solver" if method == "kmeans" else f"`segment-{text}`", method, changed(settings, changes)
+        )
 
     def takes(self, k_given: bool) -> bool:
         """k-means needs k, and the other peers take none."""
@@ -84,8 +89,11 @@ class Trial:
             return peers.load_recipe(self.recipe)(image, k, smoothing)
         if self.row.settings is None:
             return peers.felzenszwalb(image) if self.row.method == "felzenszwalb" else peers.normalized_cuts(image)
-        segment = segtool.segment_pdc if self.row.method == "pdc" else segtool.segment_hier
-        return segment(image, k=k if self.k_given else "auto", config=self.row.settings, seed=self.seed, jobs=1).labels
+        segment = segtool.segment_hier if self.row.method == "hier" else segtool.segment_pdc
+        with kmeans_as_solver() if self.row.method == "kmeans" else nullcontext():
+            return segment(
+                image, k if self.k_given else "auto", config=self.row.settings, seed=self.seed, jobs=1
+            ).labels
 
 
 Scorer = Callable[[Row, Sequence[Case]], list[list[Score]]]
