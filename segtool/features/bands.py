@@ -20,7 +20,7 @@ MOST_HALVINGS = 16  # float32 holds 24 bits
 def fit_scaling(tiles: Sequence[Tile]) -> BandScaling:
     """Choose each band's rounding step from the range of its valid samples."""
     samples = np.concatenate([probe([t.pixels], t.valid, len(tiles))[0] / np.float32(t.white) for t in tiles])
-    spans = np.ptp(samples, axis=0) * 255
+    spans = np.array([np.ptp(band) for band in samples.T]) * 255
     halvings = np.where(spans > 0, np.ceil(np.log2(LEAST_STEPS / np.maximum(spans, 1e-9))), 0)
     steps = (0.5 ** np.clip(halvings, 0, MOST_HALVINGS) / 255).astype(np.float32)
     is_rgb = tiles[0].is_rgb
@@ -60,6 +60,14 @@ def colour_planes(tile: Tile, scaling: BandScaling, settings: FeatureSettings) -
         return (hue / 360, saturation, value), value
     lab = tuple(plane * np.float32(0.01) for plane in cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab)))
     return lab, lab[0]
+
+
+def brightness(tile: Tile) -> Array:
+    """Return a quick stand-in for the lightness: luma, or the mean of bands that are not RGB."""
+    pixels = tile.pixels if tile.valid is None else _mirror_into_holes(tile.pixels, tile.valid)
+    if tile.is_rgb:
+        return cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY) / np.float32(tile.white)
+    return np.einsum("rcb->rc", pixels, dtype=np.float32) / np.float32(tile.white * pixels.shape[2])
 
 
 def _rounded(samples: Float32, white: float, step: float) -> Float32:

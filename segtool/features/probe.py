@@ -18,13 +18,23 @@ def probe(planes: Sequence[Array], valid: Bool | None, tiles: int) -> list[Array
     The first plane has the tile's size. Any other may have been halved some times, rounding up.
     """
     rows, cols = planes[0].shape[:2]
-    pool = None if valid is None else np.flatnonzero(valid)
-    available, count = rows * cols if pool is None else len(pool), max(PROBES // tiles, LEAST_PROBES)
+    count = max(PROBES // tiles, LEAST_PROBES)
+    if valid is None:
+        chosen = _evenly(count, rows * cols)
+    else:
+        chosen = np.flatnonzero(valid)[_evenly(count, np.count_nonzero(valid))]
+    row = chosen // cols
+    col, steps = chosen - row * cols, [reduction(plane, (rows, cols)) for plane in planes]
+    places = {step: row // step * -(-cols // step) + col // step for step in set(steps)}
+    return [p.reshape(-1, *p.shape[2:]).take(places[step], 0) for p, step in zip(planes, steps, strict=True)]
+
+
+def _evenly(count: int, available: int) -> Array:
     chosen = np.arange(min(count, available))
-    if available > count:
-        chosen = ((chosen + chosen * GOLDEN_SECTION % 1) * (available / count)).astype(np.intp)
-    row, col = np.divmod(chosen if pool is None else pool[chosen], cols)
-    return [plane[row // step, col // step] for plane in planes for step in [reduction(plane, (rows, cols))]]
+    if available <= count:
+        return chosen
+    jitter = chosen * GOLDEN_SECTION
+    return ((chosen + (jitter - np.floor(jitter))) * (available / count)).astype(np.intp)
 
 
 def reduction(plane: Array, shape: tuple[int, int]) -> int:
@@ -38,4 +48,7 @@ def reduction(plane: Array, shape: tuple[int, int]) -> int:
 def full_size(plane: Array, shape: tuple[int, int]) -> Array:
     """Undo a plane's reduction by repeating its values."""
     step = reduction(plane, shape)
-    return cv2.resize(plane, None, fx=step, fy=step, interpolation=cv2.INTER_NEAREST)[: shape[0], : shape[1]]
+    if step == 1:
+        return plane
+    wide = cv2.resize(plane, None, fx=step, fy=1, interpolation=cv2.INTER_NEAREST)  # whole rows are quicker to copy
+    return wide.repeat(step, 0)[: shape[0], : shape[1]]

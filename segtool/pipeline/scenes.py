@@ -13,7 +13,7 @@ from segtool.data.model import Discriminant, Method, Model, Start
 from segtool.data.progress import Progress
 from segtool.data.raster import Tile
 from segtool.data.sites import Binning, SiteHistograms
-from segtool.features.bands import colour_planes, fit_scaling
+from segtool.features.bands import brightness
 from segtool.features.channels import texture_names
 from segtool.hier.annealing import EMPTY_BIN
 from segtool.pipeline.solving import RUNNERS_UP, leaves_wanted, solve
@@ -34,7 +34,7 @@ def is_scene(tile: Tile, settings: Settings) -> bool:
     """Whether a tile is to be segmented by regions: as the settings say, or else if it looks like a photograph."""
     if settings.scene.regions != "auto":
         return settings.scene.regions == "always"
-    return is_photograph(colour_planes(tile, fit_scaling([tile]), settings.features)[1], tile.valid)
+    return is_photograph(brightness(tile), tile.valid)
 
 
 def fit_regions(

@@ -42,7 +42,7 @@ def interior(labels: UInt8) -> Bool:
 
 def present(labels: UInt8, count: int) -> Bool:
     """Say which of the classes 1..count have a cell."""
-    return np.bincount(labels.ravel(), minlength=count + 1)[1:] > 0
+    return cv2.calcHist([labels], [0], None, [256], [0, 256]).ravel()[1 : count + 1] > 0
 
 
 def renumber(labels: UInt8) -> UInt8:
@@ -53,13 +53,14 @@ def renumber(labels: UInt8) -> UInt8:
 def restore(labels: UInt8, before: UInt8, needed: Sequence[int]) -> UInt8:
     """Give each needed class that has vanished the cells that it had before."""
     count = int(before.max())
-    wanted = np.isin(np.arange(1, count + 1), needed) & present(before, count)
-    while (lost := wanted & ~present(labels, count)[:count]).any():  # a restored class may cover another
+    wanted = np.bincount(np.array(needed, np.intp), minlength=count + 1)[1 : count + 1].astype(bool)
+    wanted &= present(before, count)
+    while (lost := wanted & ~present(labels, count)).any():  # a restored class may cover another
         labels = np.where(np.r_[False, lost][before], before, labels)
     return labels
 
 
 def repeat(cells: UInt8, times: int, shape: tuple[int, ...]) -> UInt8:
     """Enlarge each cell to a square, and cut the result to a shape."""
-    enlarged = cv2.resize(cells, None, fx=times, fy=times, interpolation=cv2.INTER_NEAREST_EXACT)
-    return np.ascontiguousarray(enlarged[: shape[0], : shape[1]])
+    wide = cv2.resize(cells, None, fx=times, fy=1, interpolation=cv2.INTER_NEAREST_EXACT)
+    return np.asarray(wide[:, : shape[1]].repeat(times, 0)[: shape[0]], np.uint8)
