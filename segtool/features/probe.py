@@ -22,7 +22,7 @@ def probe(planes: Sequence[Array], valid: Bool | None, tiles: int) -> list[Array
     if valid is None:
         chosen = _evenly(count, rows * cols)
     else:
-        chosen = np.flatnonzero(valid)[_evenly(count, np.count_nonzero(valid))]
+        chosen = np.flatnonzero(valid)[_evenly(count, int(np.count_nonzero(valid)))]
     row = chosen // cols
     col, steps = chosen - row * cols, [reduction(plane, (rows, cols)) for plane in planes]
     places = {step: row // step * -(-cols // step) + col // step for step in set(steps)}

@@ -27,7 +27,9 @@ def test_pairs_beyond_the_sites_are_refused():
 def test_the_graph_is_symmetric_and_holds_adjacent_and_random_pairs_once(count, per_site):
     rng = np.random.default_rng(0)
     sites, chain = random_sites(rng, count), np.int32([(site, site + 1) for site in range(count - 1)])
-    linked, dissimilarities = literal.dense(neighbour_graph(sites, chain, HierSettings(pairs_per_site=per_site), rng, 24))
+    linked, dissimilarities = literal.dense(
+        neighbour_graph(sites, chain, HierSettings(pairs_per_site=per_site), rng, 24)
+    )
     assert np.array_equal(linked, linked.T)
     assert linked.max() == 1
     assert not linked.diagonal().any()
