@@ -1,6 +1,6 @@
 """Cutting each channel's values into bins."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -26,9 +26,9 @@ def fit_binning(values: Float32, least_ranges: Float32, circular: Bool, bins: in
     return Binning(np.where(circular[:, None], shares, (by_width + by_count) / 2).astype(np.float32), circular)
 
 
-def bin_planes(planes: Sequence[Float32], binning: Binning, shape: tuple[int, int], valid: Bool | None) -> UInt8:
+def bin_planes(planes: Iterable[Float32], binning: Binning, shape: tuple[int, int], valid: Bool | None) -> UInt8:
     """Return (channels, rows, cols) bins at full size, with `binning.bins` where a pixel is not valid."""
-    binned = np.empty((len(planes), *shape), np.uint8)
+    binned = np.empty((len(binning.edges), *shape), np.uint8)
     for plane, edges, target in zip(planes, binning.edges, binned, strict=True):
         bins = np.empty(plane.shape, np.uint8)
         _count_edges_below(plane, edges.copy(), bins)

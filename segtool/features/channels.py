@@ -1,7 +1,8 @@
 """A tile's colour and texture channels together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -55,9 +56,21 @@ def channel_windows(channels: int, features: FeatureSettings, sites: SiteSetting
 
 def filter_tile(tile: Tile, scaling: BandScaling, settings: FeatureSettings) -> Planes:
     """Convert a tile's colours and filter its lightness."""
+    colour, channels = _filtered(tile, scaling, settings)
+    return Planes(colour, tuple(channels), tile.valid)
+
+
+def filter_and_bin(tile: Tile, scaling: BandScaling, binning: Binning, settings: FeatureSettings) -> Channels:
+    """Bin each channel as soon as it is made, which takes far less memory than holding them all."""
+    return _binned(*_filtered(tile, scaling, settings), tile.valid, binning)
+
+
+def _filtered(
+    tile: Tile, scaling: BandScaling, settings: FeatureSettings
+) -> tuple[tuple[Float32, ...], Iterator[Float32]]:
     colour, light = colour_planes(tile, scaling, settings)
     used = () if settings.colour == "none" else colour
-    return Planes(colour, (*used, *gabor_magnitudes(light, settings), *differences(light, settings)), tile.valid)
+    return colour, chain(used, gabor_magnitudes(light, settings), differences(light, settings))
 
 
 def binning_for(tiles: Sequence[Planes], scaling: BandScaling, settings: FeatureSettings) -> Binning:
@@ -70,6 +83,9 @@ def binning_for(tiles: Sequence[Planes], scaling: BandScaling, settings: Feature
 
 def bin_tile(planes: Planes, binning: Binning) -> Channels:
     """Replace each value by its bin."""
-    rows, cols = planes.colour[0].shape
-    binned = bin_planes(planes.channels, binning, (rows, cols), planes.valid)
-    return Channels(planes.colour, binned, binning.bins, planes.valid)
+    return _binned(planes.colour, planes.channels, planes.valid, binning)
+
+
+def _binned(colour: tuple[Float32, ...], channels: Iterable[Float32], valid: Bool | None, binning: Binning) -> Channels:
+    rows, cols = colour[0].shape
+    return Channels(colour, bin_planes(channels, binning, (rows, cols), valid), binning.bins, valid)

@@ -1,5 +1,6 @@
 """A bank of complex Gabor filters. An isotropic one is separable at any angle."""
 
+from collections.abc import Iterator
 from functools import cache
 
 import cv2
@@ -14,7 +15,7 @@ SHORTEST_HALVED = 5.0  # a wavelength this long is filtered at half the size, wh
 
 
 def gabor_names(settings: FeatureSettings) -> tuple[str, ...]:
-    """Name the planes that `gabor_magnitudes` returns."""
+    """Name the planes that `gabor_magnitudes` yields."""
     angles = [180 * turn / settings.orientations for turn in range(settings.orientations)]
     return tuple(f"gabor {wavelength:g} px {angle:.0f}°" for wavelength in settings.wavelengths for angle in angles)
 
@@ -24,15 +25,14 @@ def halvings(wavelength: float) -> int:
     return max(0, int(np.floor(np.log2(wavelength / SHORTEST_HALVED))) + 1)
 
 
-def gabor_magnitudes(light: Float32, settings: FeatureSettings) -> list[Float32]:
-    """Return the magnitude at each wavelength and orientation. Those of long wavelengths are reduced in size."""
-    pyramid, planes = [light], []
+def gabor_magnitudes(light: Float32, settings: FeatureSettings) -> Iterator[Float32]:
+    """Yield the magnitude at each wavelength and orientation. Those of long wavelengths are reduced in size."""
+    pyramid = [light]
     for wavelength in settings.wavelengths:
         level = halvings(wavelength)
         while len(pyramid) <= level:
             pyramid.append(_halve(pyramid[-1]))
-        planes += _orientations(pyramid[level], wavelength / 2**level, settings.orientations)
-    return planes
+        yield from _orientations(pyramid[level], wavelength / 2**level, settings.orientations)
 
 
 def _halve(plane: Float32) -> Float32:

@@ -10,7 +10,7 @@ from segtool.data.features import Cells, Channels
 from segtool.data.labels import LabelMaps, Wanted
 from segtool.data.model import Discriminant, Model, Start
 from segtool.data.raster import Tile
-from segtool.features.channels import bin_tile, channel_windows, filter_tile
+from segtool.features.channels import channel_windows, filter_and_bin
 from segtool.features.gabor import halvings
 from segtool.features.histograms import count_cells, window_histograms
 from segtool.numerics.smoothing import gaussian_taps, smooth
@@ -29,7 +29,7 @@ def label_tile(model: Model, tile: Tile, start: Start | None, wanted: Wanted) ->
     """Label a tile at the working resolution. `start` is cropped to the tile."""
     channels = start.channels if start else None
     if channels is None or channels.shape != tile.shape:
-        channels = bin_tile(filter_tile(tile, model.scaling, model.settings.features), model.binning)
+        channels = filter_and_bin(tile, model.scaling, model.binning, model.settings.features)
     maps = (label_regions if model.by_regions else _label_lattice)(model, channels, start, wanted)
     if not wanted.confidence:
         return maps

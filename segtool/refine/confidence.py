@@ -6,8 +6,8 @@ import numpy as np
 from segtool.data.arrays import Float32, UInt8
 from segtool.numerics.smoothing import gaussian_taps, smooth
 
-CONFIDENCE_CELL = 4  # pixels
-LOOK, SURROUNDINGS = 1.0, 4.0  # σ in cells, of the window in which a cell's look is judged and of those that support it
+CONFIDENCE_CELL = 8  # pixels
+LOOK, SURROUNDINGS = 0.5, 2.0  # σ in cells, of the window in which a cell's look is judged and of those that support it
 UNLIKE = np.float32(0.5)  # the support from a cell of the same class that looks more like another
 
 
@@ -20,5 +20,5 @@ def support(labels: UInt8, scores: Float32) -> UInt8:
     members = own == np.arange(1, len(scores) + 1)[:, None, None]
     backing = np.where(smooth(scores, gaussian_taps(LOOK)).argmax(0) + 1 == own, 1, UNLIKE)
     shares = (smooth(members * backing, taps) * members).sum(0) / (smooth(members.any(0), taps) + 1e-9)
-    enlarged = cv2.resize(1 + 254 * shares, None, fx=CONFIDENCE_CELL, fy=CONFIDENCE_CELL)
-    return np.rint(enlarged[: labels.shape[0], : labels.shape[1]]).astype(np.uint8) * (labels > 0)
+    enlarged = cv2.convertScaleAbs(cv2.resize(1 + 254 * shares, None, fx=CONFIDENCE_CELL, fy=CONFIDENCE_CELL))
+    return np.asarray(enlarged[: labels.shape[0], : labels.shape[1]], np.uint8) * (labels > 0)
