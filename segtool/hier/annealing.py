@@ -22,7 +22,6 @@ def grow_tree(
     leaves: int,
     hier: HierSettings,
     schedule: AnnealSettings,
-    rng: np.random.Generator,
     progress: Progress,
 ) -> Solution:
     """Grow a tree with this many leaves, or as many as there are distinct sites, optimising all its levels together.
@@ -31,7 +30,7 @@ def grow_tree(
     """
     level_weights = np.arange(1.0, leaves + 1) ** hier.level_exponent
     system = HierSystem(graph, sites.weights, level_weights, 2**hier.precision)
-    annealed = cool(system, sites, leaves, schedule, rng, progress)
+    annealed = cool(system, sites, leaves, schedule, progress)
     tree = make_tree(annealed.origins, level_weights)
     between = hard_leaf_sums(graph, sites.weights, annealed.labels, len(annealed.origins))
     renumbered, origins = best_splits_first(tree, class_costs(class_sums(between, tree.members)))

@@ -14,6 +14,7 @@ from segtool.settings.solvers import HierSettings
 
 PAPER_PAIRS = 150  # per site
 PAIRS_PER_LEAF = 5  # per site. A site judges a leaf by its neighbours there, and needs about ten of them
+FEW_SITES = 800  # up to here all pairs cost little more, and leave nothing to chance
 MOST_AUTO_PAIRS = 4_000_000  # about 110 MB
 MOST_PAIRS = 50_000_000  # about 1.4 GB while the graph is built; the paper has 614,400
 
@@ -37,6 +38,7 @@ def neighbour_graph(
     per_site = settings.pairs_per_site
     if per_site == "auto":
         per_site = max(PAPER_PAIRS, min(PAIRS_PER_LEAF * leaves, MOST_AUTO_PAIRS // len(sites)))
+        per_site = len(sites) if len(sites) <= FEW_SITES else per_site
     pairs = _choose_pairs(len(sites), adjacent, per_site, rng)
     graph = Graph(np.zeros(len(sites) + 1, np.int32), np.empty(pairs.size, np.int32), np.empty(pairs.size, np.float32))
     _fill_rows(pairs, pair_dissimilarities(sites, pairs), graph.starts, graph.neighbours, graph.dissimilarities)

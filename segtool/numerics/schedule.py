@@ -45,7 +45,6 @@ def cool(
     sites: SiteHistograms,
     k: int,
     schedule: AnnealSettings,
-    rng: np.random.Generator,
     progress: Progress,
 ) -> Annealed:
     """Anneal `system` to k classes, or to as many as there are distinct sites."""
@@ -59,7 +58,7 @@ def cool(
 
     while len(origins) < k:
         labels = _likeliest(system.assignments)
-        spread = class_spread(sites, labels, len(origins), rng)
+        spread = class_spread(sites, labels, len(origins))
         parents = _ripe_classes(spread, schedule.split_together)[: k - len(origins)]
         if not len(parents):
             break
@@ -74,7 +73,7 @@ def cool(
         temperature = max(schedule.cooling * temperature, min(temperature, system.critical_temperature(LEAST_VARIANCE)))
         settle()
     labels, origins = _without_empty_classes(_likeliest(system.assignments), origins)
-    _split_coldly(sites, labels, origins, k, rng)
+    _split_coldly(sites, labels, origins, k)
     temperatures, free_energies, class_counts = np.reshape(history, (-1, 3)).T
     return Annealed(labels, origins, Trace(temperatures, free_energies, class_counts.astype(np.int32)))
 
@@ -120,10 +119,10 @@ def _without_empty_classes(labels: Int32, origins: list[int]) -> tuple[Int32, li
     return labels, origins
 
 
-def _split_coldly(sites: SiteHistograms, labels: Int32, origins: list[int], k: int, rng: np.random.Generator) -> None:
+def _split_coldly(sites: SiteHistograms, labels: Int32, origins: list[int], k: int) -> None:
     """Make up for lost classes, in place, by splits at temperature 0, after which no sweep can empty a class."""
     while len(origins) < k:
-        spread = class_spread(sites, labels, len(origins), rng)
+        spread = class_spread(sites, labels, len(origins))
         parents = _ripe_classes(spread, 1)
         if not len(parents):
             return

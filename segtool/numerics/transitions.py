@@ -13,7 +13,7 @@ from segtool.data.arrays import Float32, Int32
 from segtool.data.sites import SiteHistograms
 from segtool.numerics.compiler import callee, kernel
 
-POWER_STEPS = 5  # the sweeps that follow a split finish turning its axis
+POWER_STEPS = 4  # the sweeps that follow a split finish turning its axis
 RARE_BIN = np.float32(1e-3)  # added to g, so that a few pixels in a nearly empty bin do not decide the axis
 TINY = np.float32(1e-30)
 
@@ -28,13 +28,12 @@ class Spread:
     positions: Float32  # (sites,), each on the axis of its own class, with the mean at 0
 
 
-def class_spread(sites: SiteHistograms, labels: Int32, classes: int, rng: np.random.Generator) -> Spread:
+def class_spread(sites: SiteHistograms, labels: Int32, classes: int) -> Spread:
     """Measure each of `classes` classes, which `labels` number from 0. Some may be empty."""
     if labels.shape != (len(sites),) or labels.min() < 0 or labels.max() >= classes:  # the kernel checks no bounds
         raise ValueError(f"each of the {len(sites)} sites needs a label below {classes}")
     width = sites.flat.shape[1]
-    axes = rng.random((classes, width), np.float32) - np.float32(0.5)
-    means, pulls = np.zeros((2, classes, width), np.float32)
+    means, axes, pulls = np.zeros((3, classes, width), np.float32)
     masses, variances = np.zeros((2, classes), np.float32)
     positions = np.empty(len(sites), np.float32)
     bin_weights = np.repeat(sites.channel_weights, sites.binning.bins)
@@ -61,7 +60,18 @@ def _spread(
         share = weights[site] / masses[label]
         for j in range(flat.shape[1]):
             means[label, j] += share * (flat[site, j] - means[label, j])
+    for site in range(len(flat)):  # each axis starts towards the site that adds most to its class's scatter
+        label, scatter = labels[site], np.float32(0)
+        for j in range(flat.shape[1]):
+            scatter += (flat[site, j] - means[label, j]) ** 2
+        if weights[site] * scatter > variances[label]:
+            variances[label] = weights[site] * scatter
+            for j in range(flat.shape[1]):
+                pulls[label, j] = flat[site, j] - means[label, j]
+    for label in range(len(variances)):
+        variances[label] = 0
     for step in range(POWER_STEPS):
+        _turn_axes(axes, pulls, means, bin_weights)
         for site in range(len(flat)):
             label, position = labels[site], np.float32(0)
             for j in range(flat.shape[1]):
@@ -72,7 +82,6 @@ def _spread(
                 label, pull = labels[site], weights[site] * positions[site]
                 for j in range(flat.shape[1]):
                     pulls[label, j] += pull * (flat[site, j] - means[label, j])
-            _turn_axes(axes, pulls, means, bin_weights)
     for site in range(len(flat)):
         variances[labels[site]] += weights[site] * positions[site] ** 2 / masses[labels[site]]
 

@@ -20,12 +20,11 @@ def anneal(
     k: int,
     pdc: PdcSettings,
     schedule: AnnealSettings,
-    rng: np.random.Generator,
     progress: Progress,
 ) -> Solution:
     """Find k classes, or as many as there are distinct sites."""
     system = PdcSystem(sites, pdc)
-    annealed = cool(system, sites, k, schedule, rng, progress)
+    annealed = cool(system, sites, k, schedule, progress)
     system.restart(annealed.labels)
     table, offsets = system.scores()
     labels = (sites.flat @ table.reshape(len(table), -1).T + offsets).argmax(1).astype(np.int32)

@@ -42,9 +42,9 @@ def solve(
 ) -> Solved:
     """Anneal to `count` classes. `adjacent` lists each pair of touching sites once."""
     if method == "pdc":
-        return Solved(sites, anneal(sites, count, settings.pdc, settings.anneal, rng, progress), None)
+        return Solved(sites, anneal(sites, count, settings.pdc, settings.anneal, progress), None)
     graph = neighbour_graph(sites, adjacent, settings.hier, rng, count)
-    return Solved(sites, grow_tree(sites, graph, count, settings.hier, settings.anneal, rng, progress), graph)
+    return Solved(sites, grow_tree(sites, graph, count, settings.hier, settings.anneal, progress), graph)
 
 
 def leaves_wanted(method: Method, settings: Settings) -> int:

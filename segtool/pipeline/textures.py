@@ -1,5 +1,6 @@
 """Fitting where the sites lie on a lattice: textures, micrographs, aerial scenes, and both papers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -27,7 +28,7 @@ from segtool.settings.root import Settings
 GAP = 4  # cells between the tiles of a sample, beyond the reach of the prior
 SURPLUS_CLASSES = 32  # the solver's, where merging follows; or, if that is more, a third more than are wanted
 MOST_CLASSES = 255
-FEWEST_HALVED = 1600  # cells; where merging follows, a larger lattice has a site in every second row and column only
+SITES_PER_CLASS, WIDEST_STRIDE = 12, 3  # where merging follows, the lattice of sites is thinned as far as these allow
 SHARPENINGS = 2
 
 
@@ -75,8 +76,9 @@ def fit_lattice(
 
     cells, places = join_cells([count_cells(tile, settings.sites.spacing) for tile in tiles], GAP)
     windows = channel_windows(len(binning.edges), settings.features, settings.sites)
-    sites = lattice_sites(cells, windows, 2 if refine.merge and cells.cover.sum() > FEWEST_HALVED else 1, binning)
     count = min(MOST_CLASSES, max(SURPLUS_CLASSES, wanted * 4 // 3)) if refine.merge else wanted
+    stride = min(math.isqrt(int(cells.cover.sum()) // (SITES_PER_CLASS * count)), WIDEST_STRIDE) if refine.merge else 1
+    sites = lattice_sites(cells, windows, max(stride, 1), binning)
     solved = solve(sites.histograms, sites.adjacent, count, method, settings, rng, progress)
     solution = solved.solution
     tree, counts = _refined(cells, _Tree(sites.spread(solution.labels, cells), solution.ancestors), wanted, settings)

@@ -138,7 +138,7 @@ def test_a_split_survives_only_below_the_estimated_critical_temperature(ratio, s
     graph = neighbour_graph(sites, NO_ADJACENT, HierSettings(), rng, 24)
     system = HierSystem(graph, sites.weights, LEVEL_WEIGHTS, FINE_STEPS)
     system.split(np.int32([0]), np.float32([0.4 + 0.2 * truth]))
-    critical = system.critical_temperature(float(class_spread(sites, np.zeros(800, np.int32), 1, rng).variances[0]))
+    critical = system.critical_temperature(float(class_spread(sites, np.zeros(800, np.int32), 1).variances[0]))
     for _ in range(30):
         system.sweep(ratio * critical)
     assert (np.abs(system.assignments - 0.5).mean() > 0.1) == survives

@@ -12,7 +12,7 @@ def test_spread_is_the_top_eigenpair_of_each_class_in_its_own_metric():
     along = rng.random((200, 1, 1))
     frequencies = 0.9 * (along * ends[:, 0] + (1 - along) * ends[:, 1]) + 0.1 * rng.dirichlet(np.ones(6), (200, 3))
     sites = make_sites(frequencies, rng.lognormal(size=200), [0.5, 1, 2])
-    spread = class_spread(sites, labels, 3, rng)
+    spread = class_spread(sites, labels, 3)
     for label in range(3):
         flat, weights = sites.flat[labels == label], sites.weights[labels == label]
         mean = np.average(flat, 0, weights)
@@ -26,10 +26,10 @@ def test_spread_is_the_top_eigenpair_of_each_class_in_its_own_metric():
 def test_equal_sites_and_empty_classes_have_no_variance_at_all():
     rng = np.random.default_rng(0)
     sites = make_sites(np.repeat(random_sites(rng, 1).frequencies, 5000, 0), rng.lognormal(size=5000))
-    assert class_spread(sites, np.zeros(5000, np.int32), 2, rng).variances.tolist() == [0, 0]
+    assert class_spread(sites, np.zeros(5000, np.int32), 2).variances.tolist() == [0, 0]
 
 
 def test_labels_beyond_the_classes_are_refused():
     rng = np.random.default_rng(0)
     with pytest.raises(ValueError, match="label below 2"):
-        class_spread(random_sites(rng, 3), np.int32([0, 1, 2]), 2, rng)
+        class_spread(random_sites(rng, 3), np.int32([0, 1, 2]), 2)

@@ -62,7 +62,7 @@ def test_a_split_survives_only_below_the_estimated_critical_temperature(ratio, s
     rng = np.random.default_rng(0)
     sites, truth = drawn_sites(rng, rng.dirichlet(np.full(8, 30), (2, 3)), [100, 100], observations=2000)
     system = PdcSystem(sites, PdcSettings(pair_updates=24))
-    critical = system.critical_temperature(float(class_spread(sites, np.zeros(200, np.int32), 1, rng).variances[0]))
+    critical = system.critical_temperature(float(class_spread(sites, np.zeros(200, np.int32), 1).variances[0]))
     system.split(np.int32([0]), np.float32([0.4 + 0.2 * truth]))
     for _ in range(30):
         system.sweep(ratio * critical)

@@ -47,12 +47,11 @@ def same_partition(first, second):
 
 
 def solve_pdc(sites, k, seed=0, schedule=None, progress=silent, **settings):
-    return anneal(
-        sites, k, PdcSettings(**settings), schedule or AnnealSettings(), np.random.default_rng(seed), progress
-    )
+    """PDC draws nothing at random. It takes a seed only so that a test can call either solver."""
+    return anneal(sites, k, PdcSettings(**settings), schedule or AnnealSettings(), progress)
 
 
 def solve_hier(sites, k, seed=0, schedule=None, progress=silent, **settings):
     rng, hier = np.random.default_rng(seed), HierSettings(**settings)
     graph = neighbour_graph(sites, NO_ADJACENT, hier, rng, k)
-    return grow_tree(sites, graph, k, hier, schedule or AnnealSettings(), rng, progress)
+    return grow_tree(sites, graph, k, hier, schedule or AnnealSettings(), progress)
