@@ -76,10 +76,12 @@ class Trial:
     case: Case
     k_given: bool
     seed: int
+    turn: int  # one of the eight ways to turn and mirror an image
     recipe: Path | None
 
     def run(self) -> Score:
         image, truths = self.case.load()
+        image, *truths = (_turned(plane, self.turn) for plane in (image, *truths))
         k = PHOTOGRAPH_K if self.case.is_photograph else len(np.unique(truths[0]))
         return score_pair(self._labels(image, k), truths, Rules(regions=self.case.is_photograph))
 
@@ -94,6 +96,10 @@ class Trial:
             return segment(
                 image, k if self.k_given else "auto", config=self.row.settings, seed=self.seed, jobs=1
             ).labels
+
+
+def _turned(plane: Array, turn: int) -> Array:
+    return np.ascontiguousarray(np.rot90(plane[:, ::-1] if turn & 4 else plane, turn))
 
 
 Scorer = Callable[[Row, Sequence[Case]], list[list[Score]]]
@@ -136,12 +142,13 @@ def _use_one_thread() -> None:
 @click.option("--sets", default="", help="The starts of set names, with commas. Default: those stored, or else fresh.")
 @click.option("-k", "modes", type=click.Choice(["given", "auto"]), multiple=True, default=["given", "auto"])
 @click.option("--seeds", default=1, help="Run segtool with this many seeds, and give the range of the means.")
+@click.option("--turn", is_flag=True, help="With each further seed, turn or mirror the images in another way.")
 @click.option("--limit", type=int, help="Take only the first images of each set.")
 @click.option("--count", default=10, show_default=True, help="Fresh mosaics of each kind and size.")
 @click.option("--first-seed", default=1000, show_default=True, help="Of the fresh mosaics.")
 @click.option("--size", "shapes", type=parse_size, multiple=True, default=["512"], metavar="WxH", help="Of the same.")
 @click.option("-j", "jobs", default=2, show_default=True, help="Processes.")
-def main(data, recipe, rows, sets, modes, seeds, limit, count, first_seed, shapes, jobs) -> None:
+def main(data, recipe, rows, sets, modes, seeds, turn, limit, count, first_seed, shapes, jobs) -> None:
     stored, fresh = stored_sets(data) if data else {}, fresh_sets(data, range(first_seed, first_seed + count), shapes)
     available = stored | fresh if sets else stored or fresh
     chosen = {name: cases[:limit] for name, cases in available.items() if name.startswith(tuple(sets.split(",")))}
@@ -153,7 +160,8 @@ def main(data, recipe, rows, sets, modes, seeds, limit, count, first_seed, shape
 
             def score(row: Row, cases: Sequence[Case], k_given: bool = k_given) -> list[list[Score]]:
                 pairs = product(range(seeds if row.settings else 1), cases)
-                scores = pool.map(Trial.run, [Trial(row, case, k_given, seed, recipe) for seed, case in pairs], 1)
+                trials = [Trial(row, case, k_given, seed, seed * turn, recipe) for seed, case in pairs]
+                scores = pool.map(Trial.run, trials, 1)
                 return [scores[first : first + len(cases)] for first in range(0, len(scores), len(cases))]
 
             able, mode = [row for row in rows if row.takes(k_given)], "k given" if k_given else "k chosen"

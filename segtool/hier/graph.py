@@ -14,7 +14,7 @@ from segtool.settings.solvers import HierSettings
 
 PAPER_PAIRS = 150  # per site
 PAIRS_PER_LEAF = 5  # per site. A site judges a leaf by its neighbours there, and needs about ten of them
-FEW_SITES = 800  # up to here all pairs cost little more, and leave nothing to chance
+FEW_SITES = 1400  # up to here all pairs are affordable, and leave nothing to chance
 MOST_AUTO_PAIRS = 4_000_000  # about 110 MB
 MOST_PAIRS = 50_000_000  # about 1.4 GB while the graph is built; the paper has 614,400
 

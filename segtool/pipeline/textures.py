@@ -28,7 +28,7 @@ from segtool.settings.root import Settings
 GAP = 4  # cells between the tiles of a sample, beyond the reach of the prior
 SURPLUS_CLASSES = 32  # the solver's, where merging follows; or, if that is more, a third more than are wanted
 MOST_CLASSES = 255
-SITES_PER_CLASS, WIDEST_STRIDE = 12, 3  # where merging follows, the lattice of sites is thinned as far as these allow
+SITES_PER_CLASS, WIDEST_STRIDE = 12, 2  # where merging follows, the lattice of sites is thinned as far as these allow
 SHARPENINGS = 2
 
 

@@ -11,21 +11,21 @@ from segtool.refine.merging import EXPONENTS, Merges
 #   its mean over this merge and all later ones, which tells how much the image's textures differ;
 #   its own value over the number of classes left, since the last merges decide whether there is only one.
 WEIGHTS = {
-    "smaller share": (3.0, -1.4, 0.39, -0.91),
-    "larger share": (1.83, -0.83, 1.25, -3.51),
-    "joint share": (8.53, -7.35, -6.61, -1.5),
-    "colour distance": (1.05, 2.58, -0.1, -0.52),
-    "texture distance": (0.5, 0.24, 1.22, 2.1),
-    "distance": (-2.64, 0.37, 0.88, 0.19),
-    "separation": (5.17, -2.42, -2.85, 0.85),
-    "typical variance": (12.36, -4.33, -1.45, -6.85),
-    "total variance": (-5.22, -1.12, -0.17, -0.72),
-    "contact": (-3.01, 2.43, -0.94, -1.13),
-    "touching": (1.09, -0.51, -0.0, 4.84),
+    "smaller share": (3.24, -1.91, -0.18, -0.2),
+    "larger share": (1.91, -0.84, 1.15, -2.22),
+    "joint share": (3.35, -2.25, -2.77, -1.01),
+    "colour distance": (1.25, 2.85, 0.23, -1.67),
+    "texture distance": (0.55, 0.93, 0.34, 2.75),
+    "distance": (-2.83, 0.57, 1.24, 0.51),
+    "separation": (5.73, -3.05, -2.79, 0.59),
+    "typical variance": (10.99, -7.03, -3.78, -0.86),
+    "total variance": (-4.55, 1.46, -0.38, -0.42),
+    "contact": (-3.66, 1.71, -0.38, -0.78),
+    "touching": (1.93, -0.82, -0.8, 5.88),
 }
-CONSTANT = 28.33
-LOG_CELLS = 0.7  # among few cells, chance alone sets classes apart
-LOG_LEFT, INVERSE_LEFT = 3.35, -0.57  # the more classes are left, the smaller each is, and the cheaper to join
+CONSTANT = 17.97
+LOG_CELLS = 0.42  # among few cells, chance alone sets classes apart
+LOG_LEFT, INVERSE_LEFT = 2.73, 0.64  # the more classes are left, the smaller each is, and the cheaper to join
 BEFORE = 10
 
 

@@ -14,17 +14,17 @@ from segtool.refine.summaries import AXES, Summaries
 
 # Found by a search on mosaics and micrographs, for the least error.
 EXPONENTS = {
-    "smaller share": 2.95,  # of the area
+    "smaller share": 3.1,  # of the area
     "larger share": 1.4,
-    "joint share": -4.3,  # e to the power of both together, so that a dominant class can still take in its last parts
-    "colour distance": 4.5,  # to the power of that share: a texture's tone may drift, but not over half of the image
-    "texture distance": 2.25,  # both are squared Hellinger distances of the mean histograms, per channel
+    "joint share": -4.0,  # e to the power of both together, so that a dominant class can still take in its last parts
+    "colour distance": 3.9,  # to the power of that share: a texture's tone may drift, but not over half of the image
+    "texture distance": 2.3,  # both are squared Hellinger distances of the mean histograms, per channel
     "distance": -3.5,  # squared, between the mean points
     "separation": 6.0,  # the same in the pair's own covariance: Mahalanobis's
-    "typical variance": 7.1,  # the geometric mean of that covariance's eigenvalues
-    "total variance": -2.6,  # of the more uniform class
-    "contact": -4.2,  # 1 + the common border over the root of the smaller area
-    "touching": 1.9,  # e if they touch at all
+    "typical variance": 7.4,  # the geometric mean of that covariance's eigenvalues
+    "total variance": -2.8,  # of the more uniform class
+    "contact": -4.4,  # 1 + the common border over the root of the smaller area
+    "touching": 2.0,  # e if they touch at all
 }
 PRIOR_CELLS = 20  # each class's covariance is drawn towards 1, as if by so many more cells
 RIDGE = np.float32(0.1)  # and this is added to it

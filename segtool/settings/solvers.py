@@ -38,7 +38,10 @@ class HierSettings:
 
     max_k: int = setting(24, "Leaves of the tree.", low=2, high=255)
     pairs_per_site: int | Literal["auto"] = setting(
-        "auto", "Random pairs per site whose χ² is measured; auto is 150, and more for many leaves.", low=1, high=2000
+        "auto",
+        "Random pairs per site whose χ² is measured; auto is 150 or more, and all of few sites.",
+        low=1,
+        high=2000,
     )
     level_exponent: float = setting(0.0, "Eq. 4 weighs level k by w(k) = k to this power.", low=-4, high=4)
     precision: int = setting(4, "Binary digits of a soft assignment. Fewer make sweeps faster.", low=1, high=22)

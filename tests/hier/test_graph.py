@@ -39,7 +39,7 @@ def test_the_graph_is_symmetric_and_holds_adjacent_and_random_pairs_once(count, 
     assert np.array_equal(dissimilarities[linked > 0], pair_dissimilarities(sites, pairs))
 
 
-@pytest.mark.parametrize("count", [1, 2, 30])
+@pytest.mark.parametrize("count", [1, 2, 400])
 def test_a_few_sites_are_all_linked(count):
     rng = np.random.default_rng(0)
     graph = neighbour_graph(random_sites(rng, count), NO_ADJACENT, HierSettings(), rng, 24)
@@ -71,5 +71,5 @@ def test_memory_and_sweeps_grow_no_faster_than_the_pairs():
 @pytest.mark.parametrize(("leaves", "per_site"), [(2, 150), (24, 150), (80, 400)])
 def test_many_leaves_get_more_pairs_than_the_paper_has(leaves, per_site):
     rng = np.random.default_rng(0)
-    graph = neighbour_graph(random_sites(rng, 1000), NO_ADJACENT, HierSettings(), rng, leaves)
-    assert len(graph.neighbours) == 2 * per_site * 1000
+    graph = neighbour_graph(random_sites(rng, 1500), NO_ADJACENT, HierSettings(), rng, leaves)
+    assert len(graph.neighbours) == 2 * per_site * 1500
