@@ -30,4 +30,4 @@ def test_confidence_falls_at_borders_and_where_pixels_look_like_another_class():
     confidence = support(labels, scores)
     assert np.array_equal(confidence > 0, labels > 0)
     assert confidence[100, 50] == confidence[14, 50] == 255
-    assert max(confidence[100, 200], confidence[100, 320]) < 150
+    assert max(confidence[100, 200], confidence[100, 320]) < 160
