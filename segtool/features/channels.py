@@ -77,7 +77,7 @@ def binning_for(tiles: Sequence[Planes], scaling: BandScaling, settings: Feature
     """Fit the bins to the valid pixels of some filtered tiles."""
     values = np.concatenate([probe([t.colour[0], *t.channels], t.valid, len(tiles))[1:] for t in tiles], axis=1)
     names = np.array(channel_names(scaling, settings))
-    ranges = np.where(np.isin(names, gabor_names(settings)), LEAST_GABOR_RANGE, LEAST_RANGE)
+    ranges = np.where(np.array(channel_wavelengths(len(names), settings)) > 0, LEAST_GABOR_RANGE, LEAST_RANGE)
     return fit_binning(values, ranges * scaling.steps.min(), names == "hue", settings.bins)
 
 

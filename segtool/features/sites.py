@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def lattice_sites(cells: Cells, windows: Sequence[int], stride: int, binning: Bi
         frequencies=window_histograms(cells, windows, stride)[occupied],
         weights=cover[occupied] / cover[occupied].mean(),
         channel_weights=np.ones(len(windows), np.float32),
-        observations=float(np.median(windows) ** 2),
+        observations=float(median(windows) ** 2),
         binning=binning,
     )
     return LatticeSites(histograms, occupied, stride)

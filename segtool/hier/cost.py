@@ -10,7 +10,8 @@ from segtool.hier.mean_field import NO_PAIRS, neighbour_fields
 def level_costs(graph: Graph, weights: Float32, labels: Int32, ancestors: Int32) -> Float64:
     """Return eq. 3 per site at each level. `labels` are leaves from 0, `ancestors` (levels, leaves) their classes."""
     between = hard_leaf_sums(graph, weights, labels, ancestors.shape[1])
-    costs = [class_costs(class_sums(between, np.unique(level)[:, None] == level)).sum() for level in ancestors]
+    members = (np.arange(level.max() + 1)[:, None] == level for level in ancestors)
+    costs = [class_costs(class_sums(between, classes)).sum() for classes in members]
     return np.array(costs) / weights.sum(dtype=np.float64)
 
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
-import numpy as np
-
 from segtool.data.raster import Raster
 from segtool.pipeline.scaling import SMALL_PIXELS, choose_scale, scaled
 from segtool.pipeline.scenes import is_scene
@@ -25,7 +23,7 @@ class Way:
 
 def choose_way(rasters: Sequence[Raster], settings: Settings) -> Way:
     """Let a few of the images vote. A tie goes to the lattice, and to the finer scale."""
-    voters = np.unique(np.linspace(0, len(rasters) - 1, VOTERS).round().astype(int)).tolist()
+    voters = sorted({round(voter * (len(rasters) - 1) / (VOTERS - 1)) for voter in range(VOTERS)})
     ways = [_own_way(rasters[index], settings) for index in voters]
     by_regions = 2 * sum(way.by_regions for way in ways) > len(ways)
     return Way(median_high(way.scale for way in ways if way.by_regions == by_regions), by_regions)

@@ -43,8 +43,7 @@ class Merges:
     """A tree over the classes. Its last level has joined those that look the same, and no others."""
 
     ancestors: Int32  # (levels, classes): [k - 1] holds each class's group, from 0, when k are left
-    prices: Float64  # (levels - 1,): [k - 1] is the log price of going from k + 1 groups to k
-    cues: Float64  # (levels - 1, cues): the logs from which that price was made, in the order of EXPONENTS
+    cues: Float64  # (levels - 1, cues): [k - 1] holds the logs that priced the merge from k + 1 groups to k
     area: float  # of all classes, in cells
 
 
@@ -63,8 +62,7 @@ def merge_classes(summaries: Summaries, colours: int, bins: int) -> Merges:
         owners[:left, taken] = owners[:left, kept]
     groups = np.take_along_axis(np.cumsum(owners == np.arange(count), axis=1, dtype=np.int32) - 1, owners, axis=1)
     depth = count - np.count_nonzero(steps[:, 2] == FREE)
-    dear = steps[::-1][: depth - 1]
-    return Merges(groups[:depth], dear[:, 2], dear[:, 3:], float(summaries.areas.sum()))
+    return Merges(groups[:depth], steps[::-1, 3:][: depth - 1], float(summaries.areas.sum()))
 
 
 @kernel("void(f8[:,::1], f8[:,::1], i8, i8, f8[::1], f4[:,::1], f4[:,:,::1], f8[:,:,::1], f8[:,::1], f8[:,::1])")

@@ -49,7 +49,7 @@ def _absorb(regions: Regions, min_size: int, families: Array) -> UInt8:
         offers = offers[np.lexsort((-rank[large[offers]], -length[offers], small[offers]))]
         movers, best = np.unique(small[offers], return_index=True)
         targets = large[offers[best]]
-        ready = ~np.isin(movers, targets)  # one that is about to grow waits, as it may then be large enough
+        ready = ~np.isin(movers, targets, kind="table")  # one that is about to grow waits: it may get large enough
         labels = regions.labels.copy()
         labels[movers[ready]] = labels[targets[ready]]
         regions = join_alike(replace(regions, labels=labels))

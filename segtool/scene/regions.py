@@ -97,4 +97,4 @@ def _normalised(counts: Float32) -> Float32:
 
 def _distinct_pairs(pairs: Int32, count: int) -> Int32:
     low, high = np.sort(pairs[pairs[:, 0] != pairs[:, 1]]).T.astype(np.int64)
-    return np.column_stack(np.divmod(np.unique(low * count + high), count)).astype(np.int32)
+    return np.column_stack(np.divmod(sorted(set((low * count + high).tolist())), count)).astype(np.int32)

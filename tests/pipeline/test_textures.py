@@ -123,3 +123,13 @@ def test_wrong_pixels_have_a_lower_confidence(segment):
 def test_a_model_applied_to_its_own_image_agrees_with_segmenting_it(method):
     applied = segtool.fit(MOSAIC.image, 3, method=method).apply(MOSAIC.image)
     assert np.mean(applied.labels != without(getattr(segtool, f"segment_{method}")).labels) < 0.02
+
+
+@both_methods
+def test_the_seed_decides_nothing_in_an_image_of_ordinary_size(segment):
+    assert np.array_equal(segment(MOSAIC.image, 9, seed=1).labels, segment(MOSAIC.image, 9, seed=2).labels)
+
+
+def test_a_note_says_why_a_single_texture_was_not_split():
+    result = segtool.segment_pdc(load_plates()[1])
+    assert result.k == 1 and "give k" in result.notes[0]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from segtool.data.features import Cells
-from segtool.refine.merging import merge_classes
+from segtool.refine.merging import EXPONENTS, merge_classes
 from segtool.refine.summaries import AXES, summarise
 from tests.reference import merging as literal
 from tests.reference.features import drawn_cells
@@ -20,7 +20,7 @@ def test_merging_agrees_with_measuring_every_pair_anew_at_each_step(classes, col
     cells = drawn_cells(colours, labels, channels=8)
     found = merged(cells, labels, colours)
     prices, cues, groups = zip(*reversed(list(literal.merges(cells, labels, colours))), strict=True)
-    assert found.prices == pytest.approx(prices, abs=0.02)
+    assert found.cues @ list(EXPONENTS.values()) == pytest.approx(prices, abs=0.02)
     assert found.cues == pytest.approx(np.array(cues), abs=0.01)
     for k, (level, expected) in enumerate(zip(found.ancestors, (*groups, range(classes)), strict=True), 1):
         assert same_partition(level, expected) and set(level) == set(range(k))
@@ -38,11 +38,11 @@ def test_classes_that_look_the_same_are_never_parted(looks):
     pieces, kinds = patchwork(0, (14, 17), 6, hole=False), np.arange(6) % looks
     frequencies = np.float32([[kinds[pieces - 1] == kind for kind in range(3)]] * 2)
     found = merged(Cells(frequencies, np.ones(pieces.shape, "f4"), 8), pieces)
-    assert (len(found.ancestors), len(found.prices)) == (looks, looks - 1)
+    assert (len(found.ancestors), len(found.cues)) == (looks, looks - 1)
     assert same_partition(found.ancestors[-1], kinds)
 
 
 def test_one_class_has_no_merges():
     labels = np.ones((1, 1), np.uint8)
     found = merged(drawn_cells(0, labels), labels)
-    assert (found.ancestors.tolist(), found.prices.size) == ([[0]], 0)
+    assert (found.ancestors.tolist(), found.cues.size) == ([[0]], 0)
