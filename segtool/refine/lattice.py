@@ -30,8 +30,8 @@ def _argmax(scores: Float32, peaks: Float32, labels: UInt8) -> None:
     for index in range(1, len(scores)):
         row, label = scores[index], np.uint8(index + 1)
         for cell in range(len(peaks)):
-            labels[cell] = label if row[cell] > peaks[cell] else labels[cell]
-            peaks[cell] = max(peaks[cell], row[cell])
+            higher, peak, held = row[cell] > peaks[cell], peaks[cell], labels[cell]
+            peaks[cell], labels[cell] = row[cell] if higher else peak, np.uint8(label if higher else held)
 
 
 def interior(labels: UInt8) -> Bool:
