@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from segtool.settings.root import Settings
 # Four site windows wide. The default sample has 152 such patches, so a class with 2% of the area gets three.
 PATCH_SIDE = 128
 PATCH_PIXELS = PATCH_SIDE**2
+PATCH_SHARE = 5 / 8  # of the budget, since patches cost more per pixel: they are laid out with gaps between them
 # Steps of 1/ρ and 1/ρ², with ρ the plastic number, cover a square evenly however soon they stop.
 EVEN_STEPS = np.array([0.7548776662466927, 0.5698402909980532])
 
@@ -33,6 +35,10 @@ def draw_sample(rasters: Sequence[Raster], settings: Settings) -> Sample:
     """
     budget, rng = settings.tiling.sample_pixels, np.random.default_rng(settings.seed)
     areas = _choose_images(rasters, budget, rng)
+    if len(areas) < len(rasters) or sum(areas.values()) > budget:
+        budget = int(budget * PATCH_SHARE)
+        needs = accumulate(min(area, PATCH_PIXELS) for area in areas.values())
+        areas = {index: areas[index] for index, need in zip(areas, needs, strict=True) if need <= budget}
     # Each image gets a patch, and the rest of the budget is shared by area.
     least = {index: min(area, PATCH_PIXELS) for index, area in areas.items()}
     spare, wanted = max(0, budget - sum(least.values())), max(1, sum(areas.values()) - sum(least.values()))

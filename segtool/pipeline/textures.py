@@ -25,7 +25,7 @@ from segtool.refine.prior import sharpen
 from segtool.refine.summaries import summarise
 from segtool.settings.root import Settings
 
-GAP = 4  # cells between the tiles of a sample, beyond the reach of the prior
+GAP = 3  # cells between the tiles of a sample, beyond the reach of the prior
 SURPLUS_CLASSES = 32  # the solver's, where merging follows; or, if that is more, a third more than are wanted
 MOST_CLASSES = 255
 SITES_PER_CLASS, WIDEST_STRIDE = 12, 2  # where merging follows, the lattice of sites is thinned as far as these allow

@@ -11,5 +11,5 @@ class TilingSettings:
 
     size: int = setting(1536, "Side of a tile, in working pixels.", low=64, high=8192)
     sample_pixels: int = setting(
-        2_500_000, "Most working pixels that a fit looks at. More are sampled in patches.", low=65_536, high=20_000_000
+        4_000_000, "Most working pixels that a fit looks at. More are sampled in patches.", low=65_536, high=20_000_000
     )

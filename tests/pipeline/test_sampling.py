@@ -5,10 +5,10 @@ import pytest
 
 from segtool.data.raster import RasterInfo, Tile
 from segtool.errors import InputError
-from segtool.pipeline.sampling import PATCH_PIXELS, draw_sample
+from segtool.pipeline.sampling import PATCH_PIXELS, PATCH_SHARE, draw_sample
 from segtool.settings.root import Settings
 
-BUDGET = Settings().tiling.sample_pixels
+BUDGET = PATCH_SHARE * Settings().tiling.sample_pixels
 
 
 class Painted:
@@ -29,10 +29,10 @@ def pixels_of(sample):
 
 def test_images_that_fit_are_taken_whole():
     one, two = (
-        draw_sample([Painted(1000, 2500)], Settings()),
+        draw_sample([Painted(1000, 4000)], Settings()),
         draw_sample([Painted(5, 7), Painted(900, 800)], Settings()),
     )
-    assert ([tile.shape for tile in one.tiles], one.whole) == ([(1000, 2500)], True)
+    assert ([tile.shape for tile in one.tiles], one.whole) == ([(1000, 4000)], True)
     assert ([tile.shape for tile in two.tiles], two.whole) == ([(5, 7), (900, 800)], False)
 
 
@@ -78,14 +78,14 @@ def test_of_a_million_images_only_a_few_are_opened():
             return Painted(300, 400)
 
     assert len(pixels_of(draw_sample(Lazy(), Settings()))) <= BUDGET
-    assert 100 < len(opened) < 200
+    assert 100 < len(opened) < 250
 
 
 def test_a_very_thin_image_fills_the_sample():
     assert len(pixels_of(draw_sample([Painted(1, 10**7)], Settings()))) > 0.9 * BUDGET
 
 
-@pytest.mark.parametrize("side", [10, 2000])
+@pytest.mark.parametrize("side", [10, 2100])
 def test_an_image_with_no_valid_pixel_is_refused(side):
     with pytest.raises(InputError, match="painted has no valid pixel"):
         draw_sample([Painted(side, side, lambda y, x: 0)], Settings())

@@ -116,5 +116,5 @@ def test_flat_thin_and_nearly_empty_images_get_a_scale(shape, valid_pixels):
 
 def test_photographs_of_mixed_sizes_are_each_reduced_and_only_as_many_as_fit_are_taken():
     views = photographs([raster_of(np.zeros((side, side), np.uint8)) for side in (400, 900, 2000)] * 20, Settings())
-    assert len(views) in (15, 16)
+    assert len(views) in (25, 26)
     assert all(390 <= view.info.rows <= 400 for view in views)
