@@ -12,7 +12,7 @@ DEV = $(VENV)/.installed-dev
 .PHONY: demo install test test-lowest lint docs clean
 
 demo: $(INSTALLED)
-	$(VENV)/bin/segtool segment-pdc sample_images/*.jpg sample_images/mosaic.png -o segtool-out/demo
+	$(VENV)/bin/segtool segment-pdc sample_images/*.jpg sample_images/mosaic.png -k 3 -o segtool-out/demo
 
 install: $(INSTALLED)
 	@echo "Run $(VENV)/bin/segtool --help"

@@ -18,8 +18,8 @@ HEIGHT, GAP = 300, 3
 
 
 def samples_picture() -> UInt8:
-    """Return each sample above what `segtool segment-pdc` makes of it."""
-    runs = [run(read_picture(SAMPLES / name), "pdc", Settings()) for name in NAMES]
+    """Return each sample above what `segtool segment-pdc -k 3` makes of it."""
+    runs = [run(read_picture(SAMPLES / name), "pdc", Settings(k=3)) for name in NAMES]
     return np.hstack([np.vstack([_framed(found.picture), _framed(found.overlay())]) for found in runs])
 
 
