@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 
@@ -33,12 +32,8 @@ def draw_sample(rasters: Sequence[Raster], settings: Settings) -> Sample:
 
     Images are opened one at a time. Of very many, only those are opened from which a patch is taken.
     """
-    budget, rng = settings.tiling.sample_pixels, np.random.default_rng(settings.seed)
-    areas = _choose_images(rasters, budget, rng)
-    if len(areas) < len(rasters) or sum(areas.values()) > budget:
-        budget = int(budget * PATCH_SHARE)
-        needs = accumulate(min(area, PATCH_PIXELS) for area in areas.values())
-        areas = {index: areas[index] for index, need in zip(areas, needs, strict=True) if need <= budget}
+    rng = np.random.default_rng(settings.seed)
+    areas, budget = _choose_images(rasters, settings.tiling.sample_pixels, rng)
     # Each image gets a patch, and the rest of the budget is shared by area.
     least = {index: min(area, PATCH_PIXELS) for index, area in areas.items()}
     spare, wanted = max(0, budget - sum(least.values())), max(1, sum(areas.values()) - sum(least.values()))
@@ -86,16 +81,22 @@ def has_data(tile: Tile) -> bool:
     return tile.valid is None or bool(tile.valid.any())
 
 
-def _choose_images(rasters: Sequence[Raster], budget: int, rng: np.random.Generator) -> dict[int, int]:
-    """Return the area of each image by its index; of a random few, if a patch from each would pass the budget."""
-    areas = {}
+def _choose_images(rasters: Sequence[Raster], most: int, rng: np.random.Generator) -> tuple[dict[int, int], int]:
+    """Return the area of each chosen image by its index, and the pixels that may be taken from them.
+
+    All are chosen if they fit whole. Otherwise a random few are, as many as can have a patch each.
+    """
+    budget, total, needed = int(most * PATCH_SHARE), 0, 0
+    opened, patched = {}, {}
     for index in rng.permutation(len(rasters)).tolist():
         info = rasters[index].info
-        budget -= min(info.rows * info.cols, PATCH_PIXELS)
-        if budget < 0:
+        opened[index] = area = info.rows * info.cols
+        total, needed = total + area, needed + min(area, PATCH_PIXELS)
+        if needed <= budget:
+            patched[index] = area
+        elif total > most:
             break
-        areas[index] = info.rows * info.cols
-    return areas
+    return (opened, most) if total <= most else (patched, budget)
 
 
 def _even_order(rows: int, cols: int, rng: np.random.Generator) -> Array:

@@ -78,7 +78,7 @@ def test_of_a_million_images_only_a_few_are_opened():
             return Painted(300, 400)
 
     assert len(pixels_of(draw_sample(Lazy(), Settings()))) <= BUDGET
-    assert 100 < len(opened) < 250
+    assert 100 < len(opened) < 200
 
 
 def test_a_very_thin_image_fills_the_sample():
