@@ -1,6 +1,7 @@
 """Whether a model that was fitted on two crops of a mosaic gives four crops the same classes."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -40,7 +41,7 @@ def error(mosaic: Mosaic, method: str) -> float:
 @click.option("--plates", type=click.Path(exists=True, file_okay=False, path_type=Path), default=SAMPLE_PLATES)
 @click.option("--count", default=40, show_default=True)
 def main(plates: Path, count: int) -> None:
-    chosen = [mosaic for _, mosaic in zip(range(count), mosaics(plates), strict=False)]
+    chosen = list(islice(mosaics(plates), count))
     errors = {method: np.array([error(mosaic, method) for mosaic in chosen]) for method in ("pdc", "hier")}
     rows = ([name, f"{e.mean():.1f}", f"{np.median(e):.1f}", f"{np.sum(e > 3)}"] for name, e in errors.items())
     print_table(f"{count} mosaics: % of pixels wrong", ["", "Mean", "Median", "Mosaics above 3%"], rows)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from segtool.data.arrays import Array, Bool
+from segtool.numerics.repeating import repeat
 
 PROBES = 8192  # over all tiles; enough for the quantiles of a few dozen bins
 LEAST_PROBES = 64  # per tile
@@ -48,7 +48,4 @@ def reduction(plane: Array, shape: tuple[int, int]) -> int:
 def full_size(plane: Array, shape: tuple[int, int]) -> Array:
     """Undo a plane's reduction by repeating its values."""
     step = reduction(plane, shape)
-    if step == 1:
-        return plane
-    wide = cv2.resize(plane, None, fx=step, fy=1, interpolation=cv2.INTER_NEAREST)  # whole rows are quicker to copy
-    return wide.repeat(step, 0)[: shape[0], : shape[1]]
+    return plane if step == 1 else repeat(plane, step, shape)

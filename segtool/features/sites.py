@@ -10,6 +10,7 @@ from segtool.data.arrays import Bool, Int32, UInt8
 from segtool.data.features import Cells
 from segtool.data.sites import Binning, SiteHistograms
 from segtool.features.histograms import window_histograms
+from segtool.numerics.repeating import repeat
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,7 @@ class LatticeSites:
         """Give each cell that holds data its site's label, counted from 1."""
         grid = np.zeros(self.occupied.shape, np.uint8)
         grid[self.occupied] = labels + 1
-        rows, cols = cells.cover.shape
-        return grid.repeat(self.stride, 0).repeat(self.stride, 1)[:rows, :cols] * (cells.cover > 0)
+        return repeat(grid, self.stride, cells.cover.shape) * (cells.cover > 0)
 
     def gather(self, labels: UInt8) -> Int32:
         """Give each site the label, counted from 0, of the first cell of its block that holds data."""

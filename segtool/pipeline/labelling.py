@@ -13,12 +13,13 @@ from segtool.data.raster import Tile
 from segtool.features.channels import channel_windows, filter_and_bin
 from segtool.features.gabor import halvings
 from segtool.features.histograms import count_cells, window_histograms
+from segtool.numerics.repeating import repeat
 from segtool.numerics.smoothing import gaussian_taps, smooth
 from segtool.pipeline.scenes import label_regions
 from segtool.refine.borders import FINE, place_borders
 from segtool.refine.confidence import CONFIDENCE_CELL, support
 from segtool.refine.discriminant import class_scores
-from segtool.refine.lattice import best_classes, repeat, restore
+from segtool.refine.lattice import best_classes, restore
 from segtool.refine.prior import settle
 
 HALO_CELLS = 12  # the prior's sweeps carry a change no further

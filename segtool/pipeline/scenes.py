@@ -16,8 +16,9 @@ from segtool.data.sites import Binning, SiteHistograms
 from segtool.features.bands import brightness
 from segtool.features.channels import texture_names
 from segtool.hier.annealing import EMPTY_BIN
+from segtool.numerics.repeating import repeat
 from segtool.pipeline.solving import RUNNERS_UP, leaves_wanted, solve
-from segtool.refine.lattice import repeat, restore
+from segtool.refine.lattice import restore
 from segtool.refine.small_regions import absorb_small_classes
 from segtool.scene.cells import cell_spacing
 from segtool.scene.counting import likely_counts

@@ -50,8 +50,7 @@ class _Tree:
 
     def pruned(self, depth: int) -> "_Tree":
         """Make the classes of a level the leaves."""
-        if self.ancestors is None:
-            return self
+        assert self.ancestors is not None
         depth = min(depth, self.depth)
         ancestors = np.empty((depth, depth), np.int32)
         ancestors[:, self.ancestors[depth - 1]] = self.ancestors[:depth]

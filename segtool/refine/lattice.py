@@ -58,9 +58,3 @@ def restore(labels: UInt8, before: UInt8, needed: Sequence[int]) -> UInt8:
     while (lost := wanted & ~present(labels, count)).any():  # a restored class may cover another
         labels = np.where(np.r_[False, lost][before], before, labels)
     return labels
-
-
-def repeat(cells: UInt8, times: int, shape: tuple[int, ...]) -> UInt8:
-    """Enlarge each cell to a square, and cut the result to a shape."""
-    wide = cv2.resize(cells, None, fx=times, fy=1, interpolation=cv2.INTER_NEAREST_EXACT)
-    return np.asarray(wide[:, : shape[1]].repeat(times, 0)[: shape[0]], np.uint8)

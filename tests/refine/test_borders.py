@@ -4,8 +4,8 @@ import pytest
 from segtool.data.features import Channels
 from segtool.data.model import Discriminant
 from segtool.features.histograms import count_cells
+from segtool.numerics.repeating import repeat
 from segtool.refine.borders import border_discriminant, place_borders
-from segtool.refine.lattice import repeat
 from tests.reference.features import drawn_cells, random_channels
 from tests.reference.refine import border_fields, patchwork
 

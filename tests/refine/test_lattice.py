@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from segtool.refine.lattice import best_classes, interior, renumber, repeat, restore
+from segtool.numerics.repeating import repeat
+from segtool.refine.lattice import best_classes, interior, renumber, restore
 from tests.reference import refine as literal
 from tests.reference.refine import patchwork
 
