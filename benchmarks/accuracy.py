@@ -21,7 +21,7 @@ from benchmarks.sets import Case, fresh_sets, stored_sets
 from benchmarks.tables import print_table
 from segtool.data.arrays import Array, UInt8
 from segtool.data.scores import Score
-from segtool.pipeline.scoring import Rules, score_pair
+from segtool.engine.scoring import Rules, score_pair
 from segtool.scoring.measures import combine
 from segtool.settings.resolve import changed
 from segtool.settings.root import Settings

@@ -15,7 +15,7 @@ FEW_SITES = 200
 
 def kmeans_as_solver() -> AbstractContextManager:
     """Within this context, `segment_pdc` clusters its sites by k-means."""
-    return patch("segtool.pipeline.solving.anneal", _cluster)
+    return patch("segtool.solvers.solving.anneal", _cluster)
 
 
 def _cluster(sites: SiteHistograms, count: int, *_: object) -> Solution:

@@ -13,7 +13,7 @@ import imageio.v3 as iio
 import numpy as np
 
 from segtool.data.arrays import Float32, UInt8
-from segtool.pipeline.windows import whole
+from segtool.data.windows import whole
 from segtool.report.overlay import display
 from segtool.settings.run import InputSettings
 from segtool.storage.images import open_raster

@@ -9,7 +9,7 @@ from types import FrameType
 from benchmarks.timing import Action
 
 INTERVAL = 0.0005  # seconds
-STAGES = ("features", "pdc", "hier", "refine", "scene", "storage", "report")  # the packages that the pipeline calls
+STAGES = ("features", "solvers", "labelmaps", "modes", "storage", "report")  # the packages that the engine calls
 REST = "the rest"
 
 

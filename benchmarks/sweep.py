@@ -12,7 +12,7 @@ from benchmarks.mosaics import read_picture
 from benchmarks.tables import print_table
 from benchmarks.timing import SEGTOOL, Action, medians, one_core, process
 from benchmarks.workload import Workload
-from segtool.pipeline.windows import whole
+from segtool.data.windows import whole
 from segtool.report.overlay import draw_overlay
 from segtool.settings.run import InputSettings
 from segtool.storage.arrays import array_raster

@@ -14,7 +14,7 @@ from figures.hier import FEW_TEXTURES, MANY_TEXTURES, PATCHES
 from figures.runs import COLOUR_ALONE, PHOTOGRAPH_CLASSES, run_paper
 from segtool.data.arrays import Array, Bool, UInt8
 from segtool.data.scores import Score
-from segtool.pipeline.scoring import Rules, score_pair
+from segtool.engine.scoring import Rules, score_pair
 from segtool.scoring.measures import combine
 
 MOSAICS = 20

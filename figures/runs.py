@@ -7,14 +7,14 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from segtool.data.arrays import UInt8
-from segtool.data.labels import LabelMaps, Wanted
+from segtool.data.labels import LabelMaps, RequestedMaps
 from segtool.data.model import Fit, Method
 from segtool.data.progress import silent
 from segtool.data.validation import Validation
-from segtool.pipeline.fitting import fit_model
-from segtool.pipeline.tiling import label_whole
-from segtool.pipeline.validation import validate_model
-from segtool.pipeline.windows import read_all
+from segtool.data.windows import read_all
+from segtool.engine.fitting import fit_model
+from segtool.engine.tiling import label_whole
+from segtool.engine.validation import validate_model
 from segtool.report.overlay import display, tint
 from segtool.settings.resolve import changed
 from segtool.settings.root import Settings
@@ -55,7 +55,7 @@ def run(picture: UInt8, method: Method, settings: Settings) -> Run:
     """Fit and label, as the commands do."""
     raster = array_raster(picture, settings.input, None)
     fit = fit_model([raster], method, settings)
-    maps = label_whole(fit.model, raster, fit.start, settings, Wanted(leaves=True), map, silent)
+    maps = label_whole(fit.model, raster, fit.start, settings, RequestedMaps(leaves=True), map, silent)
     return Run(display(read_all(raster)), fit, maps)
 
 

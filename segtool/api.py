@@ -18,15 +18,15 @@ from segtool.data import model as data
 from segtool.data.features import Features
 from segtool.data.raster import Raster
 from segtool.data.validation import Validation
+from segtool.engine.compatibility import check_bands
+from segtool.engine.findings import lost_classes
+from segtool.engine.fitting import fit_model
+from segtool.engine.results import Labelling, Segmentation
+from segtool.engine.validation import validate_raster
 from segtool.errors import InputError, SettingsError
-from segtool.pipeline.compatibility import check_bands
-from segtool.pipeline.feature_files import whole_features
-from segtool.pipeline.findings import lost_classes
-from segtool.pipeline.fitting import fit_model
-from segtool.pipeline.segmentation import Labelling, Segmentation
-from segtool.pipeline.threads import single_threaded
-from segtool.pipeline.validation import validate_raster
-from segtool.pipeline.workers import usable_cores
+from segtool.parallel.threads import single_threaded
+from segtool.parallel.workers import usable_cores
+from segtool.runs.feature_files import whole_features
 from segtool.settings.resolve import changed, check_for_labelling
 from segtool.settings.root import Settings
 from segtool.storage import model_file
@@ -174,7 +174,7 @@ def score(
     Pixels whose truth is `ignore` are left out, and so are those labelled 0 unless `zero_is_class`. With `regions`,
     each connected region of the labels is a segment of its own.
     """
-    from segtool.pipeline.scoring import Rules, score_folders, score_pair
+    from segtool.engine.scoring import Rules, score_folders, score_pair
 
     rules = Rules(ignore, regions, zero_is_class)
     found, true = _path_or_array(labels.labels if isinstance(labels, Segmentation) else labels), _path_or_array(truth)

@@ -16,15 +16,15 @@ from segtool.cli.terminal import Terminal, counted
 from segtool.data.progress import Mapper, Progress
 from segtool.data.record import Record
 from segtool.errors import SegtoolError, SettingsError
-from segtool.pipeline.batch import Batch
-from segtool.pipeline.processes import ProcessPool
-from segtool.pipeline.task import Outcome, Task
-from segtool.pipeline.workers import Pool, T, Work, usable_cores
+from segtool.parallel.processes import ProcessPool
+from segtool.parallel.workers import Pool, T, Work, usable_cores
+from segtool.runs.batch import Batch
+from segtool.runs.staging import staging
+from segtool.runs.task import Outcome, Task
 from segtool.settings.resolve import to_mapping
 from segtool.settings.root import Settings
 from segtool.storage.inputs import Input, find_inputs, source_path
 from segtool.storage.run_folder import RunFolder
-from segtool.storage.staging import staging
 
 Describe: TypeAlias = Callable[[Record, RunFolder], str]  # an image's result in words
 Data: TypeAlias = Callable[[Record], dict[str, Any]]  # and for --json
@@ -85,7 +85,7 @@ def open_pool(options: Options, terminal: Terminal) -> Pool:
     if options["scheduler"] is None:
         return ProcessPool(min(options["jobs"] or usable_cores(), usable_cores()), terminal.progress)
     try:
-        from segtool.pipeline.cluster import ClusterPool
+        from segtool.parallel.cluster import ClusterPool
     except ImportError:
         raise SettingsError(
             '--scheduler needs Dask; in segtool\'s source folder, run pip install ".[cluster]"'
@@ -153,7 +153,7 @@ def _sum_up(statuses: Counter[str], failed: list[Path], terminal: Terminal) -> N
 
 
 def _write_report(folder: RunFolder, mapper: Mapper, progress: Progress) -> None:
-    from segtool.pipeline.summary import write_report
+    from segtool.runs.summary import write_report
 
     with staging(folder, "/report"):  # a lock, so that the last of several processes reports them all
         write_report(folder)

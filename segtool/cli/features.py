@@ -18,7 +18,7 @@ def command(**given: Any) -> None:
     INPUT is an image, a folder that is searched recursively, or a quoted pattern.
     """
     from segtool.cli import batch
-    from segtool.pipeline.task import Task, deferred
+    from segtool.runs.task import Task, deferred
 
     task = Task("features", "features", options.resolve(given), deferred("feature_files", "write_feature_files"))
     batch.run(

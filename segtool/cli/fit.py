@@ -31,7 +31,7 @@ def command(method: str, output: Path, **given: Any) -> None:
     """
     from segtool.cli import batch
     from segtool.cli.terminal import counted
-    from segtool.pipeline.task import deferred
+    from segtool.runs.task import deferred
     from segtool.settings.resolve import to_mapping
 
     settings, terminal = options.resolve(given), batch.open_terminal(given)

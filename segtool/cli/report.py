@@ -19,7 +19,7 @@ def command(run: Path, as_json: bool, quiet: bool) -> None:
     """
     from segtool.cli.main import FAILED
     from segtool.cli.terminal import Terminal
-    from segtool.pipeline.summary import write_report
+    from segtool.runs.summary import write_report
     from segtool.storage.run_folder import RunFolder
 
     folder, terminal = RunFolder(run), Terminal(quiet, False, as_json)

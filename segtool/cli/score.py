@@ -33,7 +33,7 @@ def command(context: click.Context, labels: Path, truth: Path, as_json: bool, **
     """
     if labels.is_dir() != truth.is_dir():
         raise click.UsageError("LABELS and TRUTH must be two files or two folders")
-    from segtool.pipeline.scoring import Rules, score_folders, score_pair
+    from segtool.engine.scoring import Rules, score_folders, score_pair
 
     terminal = Terminal(quiet=False, verbose=False, as_json=as_json)
     if not labels.is_dir():

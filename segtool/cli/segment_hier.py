@@ -23,8 +23,8 @@ def command(**given: Any) -> None:
     --levels writes other levels too.
     """
     from segtool.cli import batch
-    from segtool.pipeline.task import Task, deferred
+    from segtool.runs.task import Task, deferred
 
     settings = options.resolve(given)
-    task = Task("segment-hier", "labels", settings, deferred("segmenting", "segment", method="hier"))
+    task = Task("segment-hier", "labels", settings, deferred("jobs", "segment", method="hier"))
     batch.run(task, given, Path("segtool-out", f"hier-{options.k_name(settings)}"))

@@ -23,8 +23,8 @@ def command(**given: Any) -> None:
     for classes that many images share, see `segtool fit`.
     """
     from segtool.cli import batch
-    from segtool.pipeline.task import Task, deferred
+    from segtool.runs.task import Task, deferred
 
     settings = options.resolve(given)
-    task = Task("segment-pdc", "labels", settings, deferred("segmenting", "segment", method="pdc"))
+    task = Task("segment-pdc", "labels", settings, deferred("jobs", "segment", method="pdc"))
     batch.run(task, given, Path("segtool-out", f"pdc-{options.k_name(settings)}"))

@@ -31,7 +31,7 @@ def command(**given: Any) -> None:
     INPUT is an image, a folder or a quoted pattern; or one finished run, which is not solved again.
     """
     from segtool.cli import batch
-    from segtool.pipeline.task import Task, deferred
+    from segtool.runs.task import Task, deferred
 
     folder = RunFolder(Path(given["inputs"][0]))
     if len(given["inputs"]) == 1 and folder.is_run() and given["output"] != folder.root and _records(folder):
@@ -44,7 +44,7 @@ def command(**given: Any) -> None:
 
 
 def _records(folder: RunFolder) -> list[Path]:
-    from segtool.storage.records import record_paths
+    from segtool.runs.records import record_paths
 
     return record_paths(folder) or record_paths(folder, "validation")
 
@@ -52,7 +52,7 @@ def _records(folder: RunFolder) -> list[Path]:
 def _validate_run(folder: RunFolder, given: options.Options) -> None:
     from segtool.cli import batch
     from segtool.cli.main import FAILED
-    from segtool.pipeline.task import deferred
+    from segtool.runs.task import deferred
 
     context = click.get_current_context()
     for parameter in context.command.params:

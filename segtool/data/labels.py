@@ -7,7 +7,7 @@ from segtool.data.arrays import UInt8
 
 
 @dataclass(frozen=True)
-class Wanted:
+class RequestedMaps:
     """Which maps labelling makes besides the classes."""
 
     leaves: bool = False

@@ -64,7 +64,7 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Start:
+class InitialLabels:
     """The classes that a fit gave to the image itself, from which labelling that image starts."""
 
     spacing: int  # working pixels per cell
@@ -78,7 +78,7 @@ class Fit:
     """A model, and what else its fit found."""
 
     model: Model
-    start: Start | None  # only where the sample was one whole image
+    start: InitialLabels | None  # only where the sample was one whole image
     sites: SiteHistograms  # those that the solver saw
     solution: Solution  # the solver's own classes, before any refinement
     notes: tuple[str, ...]

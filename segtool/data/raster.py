@@ -45,6 +45,24 @@ class Georeference:
 
 
 @dataclass(frozen=True)
+class PixelSize:
+    """An instrument's calibration, in micrometres."""
+
+    x: float
+    y: float
+    z: float | None = None  # between the planes of a stack
+
+
+@dataclass(frozen=True)
+class Stack:
+    """How the planes of a file are arranged. They are counted with the last axis changing fastest."""
+
+    axes: str  # "Z", "T" or "TZ"
+    shape: tuple[int, ...]  # the length of each of those axes
+    seconds_per_frame: float | None = None
+
+
+@dataclass(frozen=True)
 class RasterInfo:
     """What is known of an image without holding its pixels, after orientation and the choice of bands."""
 
@@ -56,6 +74,8 @@ class RasterInfo:
     white: float
     georeference: Georeference | None = None
     notes: tuple[str, ...] = ()
+    pixel_size: PixelSize | None = None
+    stack: Stack | None = None  # that of which this is one plane, where the stack is taken whole
 
 
 class Raster(Protocol):

@@ -7,7 +7,7 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Source:
+class Fingerprint:
     """A file that a result was made from."""
 
     path: str  # absolute
@@ -44,9 +44,9 @@ class Record:
 
     name: str  # NAME in the run folder, with / between folders
     command: str  # segment-pdc, segment-hier, apply, features or validate
-    source: Source
-    mask: Source | None
-    model: Source | None  # apply only
+    source: Fingerprint
+    mask: Fingerprint | None
+    model: Fingerprint | None  # apply only
     settings: dict[str, Any]
     versions: dict[str, str]  # of segtool and the libraries that decide a result
     changed_settings: dict[str, Any] = field(default_factory=dict)  # from that version's defaults, by dotted key

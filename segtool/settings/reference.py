@@ -27,7 +27,7 @@ features:
 
 A config is UTF-8 or UTF-16, of at most 64 KiB, and names only what it changes. Each value is read as its setting's
 type, so `1e-3` is a number and `010` is ten. A list is `[4, 8]` or `4,8`, and `[]` is the empty one. The presets are
-the files of `configs/`.
+the files of `segtool/presets/`.
 """
 
 

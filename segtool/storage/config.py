@@ -11,7 +11,7 @@ from segtool.settings.checking import FieldError
 from segtool.settings.resolve import changed
 from segtool.settings.root import Settings
 
-PRESETS = Path(__file__).parent.parent / "presets"  # in a checkout, a link to configs/
+PRESETS = Path(__file__).parent.parent / "presets"
 MOST_BYTES = 65_536  # ten times every setting with its comment
 MOST_DEPTH = 3  # settings, a section, a list
 

@@ -1,7 +1,7 @@
 """From a source to a raster: the choice of bands, one validity mask, and samples of a type that the pipeline takes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -80,6 +80,7 @@ def source_raster(source: Source, settings: InputSettings, mask: Source | None) 
     is_rgb = source.starts_with_rgb and bands == 3 and settings.bands in ((), (1, 2, 3))
     white = float(levels.white) if plain else 1.0
     info = RasterInfo(source.name, source.rows, source.cols, bands, is_rgb, white, source.georeference, notes)
+    info = replace(info, pixel_size=source.pixel_size, stack=source.stack)
     return SourceRaster(info, selection, None if plain else levels)
 
 

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from segtool.data.arrays import Array, Bool
-from segtool.data.raster import Georeference, Window
+from segtool.data.raster import Georeference, PixelSize, Stack, Window
 from segtool.errors import InputError, SegtoolError
 
 # EXIF and TIFF orientations: whether to transpose, and then the steps along rows and columns.
@@ -53,6 +53,8 @@ class Source:
     nodata: float | None = None
     georeference: Georeference | None = None
     notes: tuple[str, ...] = ()
+    pixel_size: PixelSize | None = None
+    stack: Stack | None = None
 
     @property
     def whole(self) -> Window:

@@ -2,7 +2,7 @@ import numpy as np
 
 from benchmarks.mosaics import SAMPLES, compose, load_plates, read_picture, with_variants
 from benchmarks.peers import gabor_kmeans
-from segtool.pipeline.scoring import Rules, score_pair
+from segtool.engine.scoring import Rules, score_pair
 
 FLAT = [np.full((40, 40), 10 * shade, np.uint8) for shade in range(9)]
 

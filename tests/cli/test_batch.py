@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from segtool.pipeline import segmenting
+from segtool.runs import jobs
 from tests.cli.outputs import files, objects, record, start, wait_until
 
 PDC = "segment-pdc", "-k", 3, "-o", "run"
@@ -174,8 +174,8 @@ def test_labels_depend_neither_on_the_cores_nor_on_the_rest_of_the_batch(run, pi
     [(lambda: os.kill(os.getpid(), signal.SIGKILL), "worker was killed"), (lambda: 1 / 0, "ZeroDivisionError")],
 )
 def test_a_worker_that_dies_or_faults_fails_one_image(run, many, monkeypatch, harm, reason):
-    segment = segmenting.segment
-    monkeypatch.setattr(segmenting, "segment", lambda job, method: harm() if job.name == "03" else segment(job, method))
+    segment = jobs.segment
+    monkeypatch.setattr(jobs, "segment", lambda job, method: harm() if job.name == "03" else segment(job, method))
     message = run(*PDC, "in", status=1).stderr
     assert reason in message and "Traceback" not in message
     assert len(files("run/labels")) == 11

@@ -9,7 +9,7 @@ import distributed
 import pytest
 
 from segtool.errors import SegtoolError
-from segtool.pipeline import cluster
+from segtool.parallel import cluster
 from tests.cli.outputs import files, start, wait_until
 
 COMMAND = "segment-pdc", "in", "-k", 3, "--set", "tiling.size=128"
@@ -65,6 +65,6 @@ def test_a_scheduler_that_does_not_answer_is_named_with_the_way_out(run, picture
 
 def test_without_dask_the_extra_is_named(run, picture, monkeypatch):
     picture("in/a.png")
-    monkeypatch.delitem(sys.modules, "segtool.pipeline.cluster")
+    monkeypatch.delitem(sys.modules, "segtool.parallel.cluster")
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert ".[cluster]" in run(*COMMAND, "--scheduler", "unused", status=2).stderr

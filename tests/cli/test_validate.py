@@ -10,10 +10,10 @@ from PIL import Image
 
 import segtool
 from benchmarks.mosaics import SAMPLES
-from segtool.pipeline import plots
+from segtool.runs import plots
+from segtool.runs.records import write_record
 from segtool.settings.resolve import to_mapping
 from segtool.settings.root import Settings
-from segtool.storage.records import write_record
 from segtool.storage.run_folder import RunFolder
 from tests.report.runs import TREE, add_image, make_record
 

@@ -10,7 +10,7 @@ from figures import claims, sources
 from figures.__main__ import main, refresh
 from figures.runs import run_paper
 from figures.samples import samples_picture
-from segtool.pipeline.scoring import Rules, score_pair
+from segtool.engine.scoring import Rules, score_pair
 
 pytest.importorskip("skimage", reason="the extra `peers` is not installed")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segtool.refine.enlarge import FAINT, REACH, SMOOTHING, TELLING, tap_step
+from segtool.labelmaps.enlarge import FAINT, REACH, SMOOTHING, TELLING, tap_step
 
 
 def enlarged_labels(coarse, cell_colours, colours, valid, ratio):

@@ -4,8 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
+from segtool.modes.textures import merging, summaries
 from segtool.numerics.smoothing import gaussian_taps
-from segtool.refine import merging, summaries
 from tests.reference.features import smooth
 from tests.reference.refine import fisher_axes, gaussians, interior
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from segtool.data.progress import silent
 from segtool.data.sites import Binning, SiteHistograms
-from segtool.hier.annealing import grow_tree
-from segtool.hier.graph import neighbour_graph
-from segtool.pdc.annealing import anneal
 from segtool.settings.solvers import AnnealSettings, HierSettings, PdcSettings
+from segtool.solvers.hier.annealing import grow_tree
+from segtool.solvers.hier.graph import neighbour_graph
+from segtool.solvers.pdc.annealing import anneal
 
 NO_ADJACENT = np.empty((0, 2), np.int32)
 

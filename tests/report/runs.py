@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from segtool.data.raster import Tile
-from segtool.data.record import ClassRecord, Failure, LevelRecord, Record, Source
-from segtool.pipeline.previews import write_previews
+from segtool.data.record import ClassRecord, Failure, Fingerprint, LevelRecord, Record
 from segtool.report.overlay import draw_overlay
 from segtool.report.palette import hex_colours
 from segtool.report.pictures import encode
+from segtool.runs.previews import write_previews
+from segtool.runs.records import write_record
 from segtool.settings.resolve import to_mapping
 from segtool.settings.root import Settings
 from segtool.storage.atomic import write_bytes
-from segtool.storage.records import write_record
 
 TILE = Tile(np.full((60, 80, 1), 128, np.uint8), None, 255, False)
 LEAVES = np.repeat([np.repeat([1, 3, 2, 4], [8, 12, 20, 40])], 60, axis=0).astype(np.uint8)
@@ -30,7 +30,7 @@ CLASSES = (
 
 
 def make_record(name, **changes):
-    source = Source(f"/data/{name}.png", "0" * 64)
+    source = Fingerprint(f"/data/{name}.png", "0" * 64)
     record = Record(
         name, "segment-hier", source, None, None, to_mapping(Settings()), {}, method="hier", rows=60, cols=80
     )

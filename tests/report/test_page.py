@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from segtool.pipeline.summary import write_report
 from segtool.report.gallery import Entry, report_html
+from segtool.runs.summary import write_report
 from segtool.storage.run_folder import RunFolder
 from tests.report.runs import CLASSES, add_failure, add_image, make_record
 

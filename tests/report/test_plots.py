@@ -7,16 +7,16 @@ from PIL import Image
 
 from segtool.data.raster import Tile
 from segtool.data.solution import Mixtures
-from segtool.pipeline.features import extract_features
-from segtool.pipeline.fitting import fit_model
-from segtool.pipeline.plots import write_plots
-from segtool.pipeline.previews import write_previews
-from segtool.pipeline.validation import validate_record
+from segtool.engine.fitting import fit_model
+from segtool.engine.validation import validate_record
+from segtool.features.extraction import extract_features
 from segtool.report.contact_sheet import contact_sheet
 from segtool.report.overlay import tint
 from segtool.report.sheet import Sheet
 from segtool.report.solver_plots import class_density
 from segtool.report.tree_plots import draw_ranges, tree_plot
+from segtool.runs.plots import write_plots
+from segtool.runs.previews import write_previews
 from segtool.settings.root import Settings
 from segtool.storage.arrays import array_raster
 from segtool.storage.run_folder import RunFolder

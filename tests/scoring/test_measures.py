@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from segtool.engine.scoring import Rules, score_pair
 from segtool.errors import InputError
-from segtool.pipeline.scoring import Rules, score_pair
 from segtool.scoring.measures import combine
 from segtool.storage.label_files import read_truths
 from tests.reference import scores as literal

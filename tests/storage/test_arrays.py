@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from segtool.data.windows import whole
 from segtool.errors import InputError
-from segtool.pipeline.windows import whole
 from segtool.settings.run import InputSettings
 from segtool.storage.arrays import array_raster
 

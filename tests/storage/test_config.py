@@ -59,6 +59,6 @@ def test_a_fault_is_named_with_its_line(read, text, message):
         read(text)
 
 
-def test_every_file_of_configs_is_a_preset_that_changes_something():
-    assert set(presets()) == {path.stem for path in (Path(__file__).parents[2] / "configs").iterdir()}
+def test_every_file_of_the_presets_folder_is_a_preset_that_changes_something():
+    assert set(presets()) == {path.stem for path in (Path(__file__).parents[2] / "segtool" / "presets").iterdir()}
     assert all(read_config(name, Settings()) != Settings() for name in presets())

@@ -13,8 +13,8 @@ import tifffile
 from PIL import Image, ImageOps
 
 from segtool.data.raster import Window
+from segtool.data.windows import whole
 from segtool.errors import InputError
-from segtool.pipeline.windows import whole
 from segtool.settings.run import InputSettings
 from segtool.storage.formats import tiff, tiff_blocks
 from segtool.storage.images import open_raster

@@ -2,7 +2,7 @@ import numpy as np
 
 from segtool.data.labels import LabelMaps
 from segtool.data.raster import Window
-from segtool.pipeline.windows import split
+from segtool.data.windows import split
 from segtool.storage import spool
 
 

@@ -1,0 +1,1 @@
+"""Images in memory: the choice of mode and scale, sampling, fitting, tiles and results."""

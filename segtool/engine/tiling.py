@@ -1,0 +1,182 @@
+"""Labelling an image of any size, tile by tile. A small image is one tile."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import chain
+from typing import TypeAlias
+
+import numpy as np
+
+from segtool.data.arrays import UInt8
+from segtool.data.labels import LabelMaps, RequestedMaps
+from segtool.data.model import InitialLabels, Model
+from segtool.data.progress import Mapper, Progress
+from segtool.data.raster import Raster, RasterInfo, Tile, Window
+from segtool.data.windows import ceil_div, crop, grow, split, whole, within
+from segtool.engine.sampling import has_data
+from segtool.engine.scaling import as_fraction, labelling_scale, scaled
+from segtool.errors import InputError
+from segtool.labelmaps.enlarge import RIM, Placed, enlarge, tap_step
+from segtool.labelmaps.small_regions import absorb_small_classes, absorb_small_leaves
+from segtool.modes.textures.labelling import alignment, halo, label_tile
+from segtool.settings.root import Settings
+from segtool.storage.spool import spooled
+
+Tiles: TypeAlias = Iterator[tuple[Window, LabelMaps]]
+
+
+def label_raster(
+    model: Model,
+    raster: Raster,
+    start: InitialLabels | None,
+    settings: Settings,
+    wanted: RequestedMaps,
+    mapper: Mapper,
+    progress: Progress,
+) -> Tiles:
+    """Yield the labels of windows that together cover the image once, at the input's resolution."""
+    info, leaf_classes = raster.info, model.leaf_classes
+    ratio = as_fraction(labelling_scale(model, info, start, settings))
+    wanted = replace(wanted, leaves=wanted.leaves and model.hierarchy is not None)
+    job = _Labelling(model, scaled(raster, ratio), start, wanted)
+    windows = _cores(model, job.working.info, settings)
+    if ratio == 1:
+        results = _for_jobs(len(windows), mapper)(job.label, windows)
+    else:
+        parts_by_core = [list(split(_input_window(core, ratio, info), settings.tiling.size)) for core in windows]
+        labelled = _for_jobs(len(windows), mapper)(job.label_with_rim, windows)
+        jobs = (
+            _Enlarging(raster, part, maps, cells, ratio, leaf_classes)
+            for (maps, cells), parts in zip(labelled, parts_by_core, strict=True)
+            for part in parts
+        )
+        windows = list(chain.from_iterable(parts_by_core))
+        results = _for_jobs(len(windows), mapper)(_Enlarging.run, jobs)
+    tiles = _reported(windows, results, progress)
+    # Enlarging can leave specks smaller than a working pixel, which no class was found for.
+    if (min_size := max(settings.refine.min_size, math.floor(1 / ratio**2))) > 1:
+        tiles = _rework(tiles, info, lambda strips: absorb_small_classes(strips, min_size, leaf_classes))
+        if wanted.leaves:
+            tiles = _rework(tiles, info, lambda strips: absorb_small_leaves(strips, min_size, leaf_classes))
+    return tiles
+
+
+def label_whole(
+    model: Model,
+    raster: Raster,
+    start: InitialLabels | None,
+    settings: Settings,
+    wanted: RequestedMaps,
+    mapper: Mapper,
+    progress: Progress,
+) -> LabelMaps:
+    """Return the labels of a whole image, in memory."""
+    info, result = raster.info, None
+    for window, maps in label_raster(model, raster, start, settings, wanted, mapper, progress):
+        result = result or maps.each(lambda _: np.empty((info.rows, info.cols), np.uint8))
+        for name, plane in result.present.items():
+            plane[window.slices] = maps.present[name]
+    assert result is not None
+    return result
+
+
+@dataclass(frozen=True)
+class _Labelling:
+    """The job of labelling a window at the working resolution."""
+
+    model: Model
+    working: Raster
+    start: InitialLabels | None
+    wanted: RequestedMaps
+
+    def label(self, window: Window) -> LabelMaps:
+        return self._label(window)[0]
+
+    def label_with_rim(self, core: Window) -> tuple[LabelMaps, Placed]:
+        """Label a window and the cells around it that enlarging needs, and return their pixels too."""
+        window = grow(core, RIM, self.working.info)
+        maps, seen = self._label(window)
+        return maps, Placed(crop(seen.tile, within(window, seen.window)), window)
+
+    def _label(self, window: Window) -> tuple[LabelMaps, Placed]:
+        padded = grow(window, halo(self.model), self.working.info, alignment(self.model))
+        tile = self.working.read(padded)
+        maps = (
+            label_tile(self.model, tile, self._start_in(padded), self.wanted) if has_data(tile) else self._blank(tile)
+        )
+        return _crop_maps(maps, within(window, padded)), Placed(tile, padded)
+
+    def _start_in(self, window: Window) -> InitialLabels | None:
+        if self.start is None:
+            return None
+        spacing = self.start.spacing
+        cells = tuple(slice(span.start // spacing, ceil_div(span.stop, spacing)) for span in window.slices)
+        return replace(self.start, leaves=np.ascontiguousarray(self.start.leaves[cells]))
+
+    def _blank(self, tile: Tile) -> LabelMaps:
+        blank = np.zeros(tile.shape, np.uint8)
+        return LabelMaps(blank, blank if self.wanted.leaves else None, blank if self.wanted.confidence else None)
+
+
+@dataclass(frozen=True)
+class _Enlarging:
+    """The job of labelling a window of the input from the working pixels over it."""
+
+    raster: Raster
+    window: Window
+    maps: LabelMaps
+    cells: Placed
+    ratio: Fraction
+    leaf_classes: UInt8
+
+    def run(self) -> LabelMaps:
+        padded = grow(self.window, tap_step(self.ratio), self.raster.info)
+        maps = enlarge(self.maps, self.cells, Placed(self.raster.read(padded), padded), self.ratio, self.leaf_classes)
+        return _crop_maps(maps, within(self.window, padded))
+
+
+def _cores(model: Model, info: RasterInfo, settings: Settings) -> list[Window]:
+    """Return the windows that are labelled at once, without their halos."""
+    if not model.by_regions:
+        return list(split(whole(info), settings.tiling.size, alignment(model)))
+    if info.rows * info.cols > settings.tiling.sample_pixels:
+        raise InputError(
+            f"{info.name} would be {info.cols}×{info.rows} at this scale, and a model of photographs labels at most "
+            f"{settings.tiling.sample_pixels:,} pixels; lower --scale or leave it out"
+        )
+    return [whole(info)]
+
+
+def _input_window(core: Window, ratio: Fraction, info: RasterInfo) -> Window:
+    """Return the input pixels whose centres lie in a window of working pixels."""
+    (top, bottom), (left, right) = (
+        [min(limit, math.ceil(edge / ratio - Fraction(1, 2))) for edge in (span.start, span.stop)]
+        for span, limit in zip(core.slices, (info.rows, info.cols), strict=True)
+    )
+    return Window(top, left, bottom - top, right - left)
+
+
+def _for_jobs(count: int, mapper: Mapper) -> Mapper:
+    """A single job is run on the spot."""
+    return mapper if count > 1 else map
+
+
+def _reported(windows: list[Window], results: Iterator[LabelMaps], progress: Progress) -> Tiles:
+    for done, tile in enumerate(zip(windows, results, strict=True), 1):
+        progress("tiles", done, len(windows))
+        yield tile
+
+
+def _rework(tiles: Tiles, info: RasterInfo, change: Callable[[Iterable[LabelMaps]], Iterator[LabelMaps]]) -> Tiles:
+    """Apply a change that must see all strips of the image before it yields the first."""
+    with spooled(tiles, info.rows, info.cols) as strips:
+        top = 0
+        for maps in change(strips):
+            yield Window(top, 0, *maps.labels.shape), maps
+            top += len(maps.labels)
+
+
+def _crop_maps(maps: LabelMaps, window: Window) -> LabelMaps:
+    return maps.each(lambda plane: np.ascontiguousarray(plane[window.slices]))

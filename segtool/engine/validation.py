@@ -1,0 +1,39 @@
+"""Which levels of an image's tree are stable: from the image, its model or its record."""
+
+import numpy as np
+
+from segtool.data.hierarchy import Hierarchy
+from segtool.data.model import Model
+from segtool.data.progress import Progress, silent
+from segtool.data.raster import Raster
+from segtool.data.record import Record
+from segtool.data.validation import Validation
+from segtool.errors import InputError
+from segtool.settings.root import Settings
+from segtool.solvers.hier.validation import stable_levels
+
+
+def validate_raster(raster: Raster, settings: Settings, progress: Progress = silent) -> Validation:
+    """Grow the tree that `segment-hier` would, and rank its levels."""
+    from segtool.engine.fitting import fit_model  # a finished run is validated without the solvers
+
+    return validate_model(fit_model([raster], "hier", settings, progress).model)
+
+
+def validate_model(model: Model) -> Validation:
+    """Rank the levels of a model that has a tree."""
+    assert model.hierarchy is not None
+    return Validation(model.k, model.runners_up, stable_levels(model.hierarchy.costs), model.hierarchy)
+
+
+def validate_record(record: Record) -> Validation:
+    """Rank the levels of the tree in a record."""
+    depth = len(record.tree)
+    if not 1 <= record.k <= depth < 256 or any(
+        len(level.classes) != depth or set(level.classes) != set(range(1, k + 1))
+        for k, level in enumerate(record.tree, 1)
+    ):
+        raise InputError(f"the tree in the record of {record.name} is damaged; segment it again with --overwrite")
+    levels = np.array([(0, *level.classes) for level in record.tree], np.uint8)
+    costs = np.array([level.cost for level in record.tree])
+    return Validation(record.k, record.runners_up, stable_levels(costs), Hierarchy(levels, costs))

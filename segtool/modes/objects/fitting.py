@@ -1,0 +1,120 @@
+"""Fitting and labelling where the sites are edge-bounded regions: photographs and graphics."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from segtool.data.arrays import Array, Int32, UInt8
+from segtool.data.classes import Classes
+from segtool.data.features import Channels
+from segtool.data.labels import LabelMaps, RequestedMaps
+from segtool.data.model import Discriminant, InitialLabels, Method, Model
+from segtool.data.progress import Progress
+from segtool.data.raster import Tile
+from segtool.data.sites import Binning, SiteHistograms
+from segtool.engine.recognition import is_drawing, is_photograph
+from segtool.features.bands import brightness
+from segtool.features.channels import texture_names
+from segtool.labelmaps.lattice import restore
+from segtool.labelmaps.small_regions import absorb_small_classes
+from segtool.modes.objects.cells import cell_spacing
+from segtool.modes.objects.counting import likely_counts
+from segtool.modes.objects.outlines import trace_outlines
+from segtool.modes.objects.regions import RegionSites, channel_weights, cut_sites, grow_regions
+from segtool.numerics.repeating import repeat
+from segtool.settings.root import Settings
+from segtool.solvers.hier.annealing import EMPTY_BIN
+from segtool.solvers.solving import RUNNERS_UP, leaves_wanted, solve
+
+COARSE_FIRST = -2  # added to the exponent of Hier's level weights, as the deep levels only cut regions into pieces
+SPECK = 4  # cells; placing the borders may cut off pieces smaller than this, which then join a neighbour
+
+
+def is_scene(tile: Tile, settings: Settings) -> bool:
+    """Whether a tile is to be segmented by regions: as the settings say, or else if it looks like a photograph."""
+    if settings.scene.regions != "auto":
+        return settings.scene.regions == "always"
+    return is_photograph(brightness(tile), tile.valid)
+
+
+def fit_regions(
+    tiles: Sequence[Channels],
+    binning: Binning,
+    method: Method,
+    settings: Settings,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Classes:
+    """Find each tile's regions, choose k if it is not given, and anneal the regions of all tiles together."""
+    wanted = leaves_wanted(method, settings)
+    regions, sites, spacing = _find_sites(tiles, binning, wanted, settings)
+    counts = likely_counts(sites, min(regions.uncut, wanted) if method == "hier" else regions.uncut)
+    k = counts[0] if settings.k == "auto" else settings.k
+    hier = replace(settings.hier, level_exponent=settings.hier.level_exponent + COARSE_FIRST)
+    solved = solve(sites, regions.adjacent, max(k, wanted), method, replace(settings, hier=hier), rng, progress)
+    solution, ancestors = solved.solution, solved.solution.ancestors
+    leaves, k = Discriminant(solution.table, solution.offsets), min(k, len(solution.offsets))
+    return Classes(
+        maps=tuple(_paint(cells, solution.labels) for cells in regions.maps),
+        spacing=spacing,
+        classes=leaves if ancestors is None else _log_histograms(sites, ancestors[k - 1, solution.labels]),
+        leaves=None if ancestors is None else leaves,
+        ancestors=ancestors,
+        costs=None if ancestors is None else solved.costs(solution.labels, ancestors),
+        runners_up=tuple(count for count in counts if count != k)[:RUNNERS_UP],
+        sites=sites,
+        site_leaves=solution.labels,
+        solution=solution,
+    )
+
+
+def label_regions(model: Model, channels: Channels, start: InitialLabels | None, wanted: RequestedMaps) -> LabelMaps:
+    """Give each region its best leaf, unless the fit has, and then place the borders to the pixel."""
+    start = start or _best_leaves(model, channels)
+    leaves = repeat(start.leaves, start.spacing, channels.shape)
+    if channels.valid is not None:
+        leaves = leaves * channels.valid
+    if model.settings.refine.borders:
+        leaves = _place_borders(channels, start, leaves)
+    labels = model.leaf_classes.take(leaves)
+    return LabelMaps(labels, leaves if wanted.leaves else None)
+
+
+def _find_sites(
+    tiles: Sequence[Channels], binning: Binning, classes: int, settings: Settings
+) -> tuple[RegionSites, SiteHistograms, int]:
+    drawn = all(map(is_drawing, tiles))
+    spacing = 1 if drawn else cell_spacing([tile.shape for tile in tiles])
+    textures = len(texture_names(settings.features))
+    weights = channel_weights(len(binning.edges), textures, 0 if drawn else settings.scene.texture_weight)
+    trees = [grow_regions(tile, spacing, textures, weights, settings.scene.stop_price) for tile in tiles]
+    regions = cut_sites(trees, classes, settings.refine.prior)
+    area = regions.areas.mean()
+    sites = SiteHistograms(regions.frequencies, regions.areas / area, weights, float(area) * spacing**2, binning)
+    return regions, sites, spacing
+
+
+def _log_histograms(sites: SiteHistograms, labels: Int32) -> Discriminant:
+    members = (labels == np.arange(labels.max() + 1)[:, None]) * sites.weights
+    means = np.tensordot(members / members.sum(1, keepdims=True), sites.frequencies, 1)
+    return Discriminant(np.log(means + EMPTY_BIN) * sites.channel_weights[:, None], np.zeros(len(means), np.float32))
+
+
+def _paint(cells: Int32, site_leaves: Array) -> UInt8:
+    return np.append(site_leaves + 1, 0).astype(np.uint8)[cells]
+
+
+def _best_leaves(model: Model, channels: Channels) -> InitialLabels:
+    leaves = model.leaves or model.classes
+    regions, sites, spacing = _find_sites([channels], model.binning, len(leaves.offsets), model.settings)
+    scores = np.tensordot(sites.frequencies, leaves.table, ((1, 2), (1, 2))) + leaves.offsets
+    return InitialLabels(spacing, _paint(regions.maps[0], scores.argmax(1)))
+
+
+def _place_borders(channels: Channels, start: InitialLabels, blocky: UInt8) -> UInt8:
+    leaves = trace_outlines(channels, start.leaves, blocky, start.spacing)
+    leaves = next(
+        absorb_small_classes([LabelMaps(leaves)], SPECK * start.spacing**2, np.arange(256, dtype=np.uint8))
+    ).labels
+    return restore(leaves, blocky, range(256))

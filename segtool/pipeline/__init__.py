@@ -1,1 +1,0 @@
-"""The order of work, with no formulas."""

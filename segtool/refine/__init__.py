@@ -1,1 +1,0 @@
-"""What follows the solvers: the spatial prior, merging, and borders."""

@@ -1,0 +1,59 @@
+"""What a batch does with each image, and what comes of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal
+
+from segtool.data.progress import Mapper, Progress
+from segtool.data.record import Fingerprint, Record
+from segtool.settings.root import Settings
+from segtool.storage.run_folder import Product, RunFolder
+
+if TYPE_CHECKING:
+    from segtool.data.raster import Raster
+
+
+@dataclass(frozen=True)
+class Job:
+    """One open image, and the means to work on it."""
+
+    name: str
+    raster: Raster
+    settings: Settings
+    folder: RunFolder  # hidden and empty; the batch moves its files into the run
+    record: Record  # with the source, the settings and the image's size
+    mapper: Mapper
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Task:
+    """A command's work. It is sent to other processes, so `work` must be picklable."""
+
+    command: str
+    product: Product
+    settings: Settings
+    work: Callable[[Job], Record]  # writes an image's files, and returns its record with the findings added
+    model: Fingerprint | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one image fared."""
+
+    status: Literal["done", "skipped", "failed", "refused"]  # refused: it has a result that must not be replaced
+    record: Record | None = None
+    reason: str | None = None  # where there is no record
+
+
+def deferred(module: str, function: str, **keywords: Any) -> Callable[..., Any]:
+    """Return a function of `segtool.pipeline` that is imported when it is called, so that a skipped image is quick."""
+    return partial(_call, f"segtool.runs.{module}", function, **keywords)
+
+
+def _call(module: str, function: str, /, *arguments: Any, **keywords: Any) -> Any:
+    return getattr(import_module(module), function)(*arguments, **keywords)

@@ -1,0 +1,1 @@
+"""The two papers' solvers, and the annealing schedule that they share."""

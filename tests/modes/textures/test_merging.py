@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from segtool.data.features import Cells
+from segtool.modes.textures.merging import EXPONENTS, merge_classes
+from segtool.modes.textures.summaries import AXES, summarise
+from tests.reference import merging as literal
+from tests.reference.features import drawn_cells
+from tests.reference.refine import patchwork
+from tests.reference.sites import same_partition
+
+
+def merged(cells, labels, colours=1):
+    return merge_classes(summarise(cells, labels), colours, cells.frequencies.shape[1])
+
+
+@pytest.mark.parametrize(("classes", "colours"), [(2, 1), (7, 0), (7, 3), (7, 8), (AXES + 2, 3)])
+def test_merging_agrees_with_measuring_every_pair_anew_at_each_step(classes, colours):
+    labels = patchwork(colours, (20, 25), classes)
+    cells = drawn_cells(colours, labels, channels=8)
+    found = merged(cells, labels, colours)
+    prices, cues, groups = zip(*reversed(list(literal.merges(cells, labels, colours))), strict=True)
+    assert found.cues @ list(EXPONENTS.values()) == pytest.approx(prices, abs=0.02)
+    assert found.cues == pytest.approx(np.array(cues), abs=0.01)
+    for k, (level, expected) in enumerate(zip(found.ancestors, (*groups, range(classes)), strict=True), 1):
+        assert same_partition(level, expected) and set(level) == set(range(k))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_pieces_of_a_texture_join_before_two_textures_do_even_if_they_do_not_touch(seed):
+    pieces = patchwork(seed, (48, 60), 12)
+    textures = np.uint8(np.r_[0, np.arange(12) % 3 + 1])
+    assert same_partition(merged(drawn_cells(seed, textures[pieces], channels=8), pieces).ancestors[2], textures[1:])
+
+
+@pytest.mark.parametrize("looks", [1, 2, 3])
+def test_classes_that_look_the_same_are_never_parted(looks):
+    pieces, kinds = patchwork(0, (14, 17), 6, hole=False), np.arange(6) % looks
+    frequencies = np.float32([[kinds[pieces - 1] == kind for kind in range(3)]] * 2)
+    found = merged(Cells(frequencies, np.ones(pieces.shape, "f4"), 8), pieces)
+    assert (len(found.ancestors), len(found.cues)) == (looks, looks - 1)
+    assert same_partition(found.ancestors[-1], kinds)
+
+
+def test_one_class_has_no_merges():
+    labels = np.ones((1, 1), np.uint8)
+    found = merged(drawn_cells(0, labels), labels)
+    assert (found.ancestors.tolist(), found.cues.size) == ([[0]], 0)
