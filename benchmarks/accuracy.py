@@ -1,34 +1,26 @@
 """The accuracy tables: segtool and its peers on textures and photographs, with k given and chosen."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import product
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import fmean
 
 import click
-import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-import segtool
 from benchmarks import peers
-from benchmarks.kmeans_solver import kmeans_as_solver
 from benchmarks.mosaics import parse_size
+from benchmarks.rows import Row, mapper
 from benchmarks.sets import Case, fresh_sets, stored_sets
 from benchmarks.tables import print_table
-from segtool.data.arrays import Array, UInt8
+from segtool.data.arrays import Array
 from segtool.data.scores import Score
 from segtool.engine.scoring import Rules, score_pair
 from segtool.scoring.measures import combine
-from segtool.settings.resolve import changed
-from segtool.settings.root import Settings
-from segtool.storage.config import read_config
 
 PHOTOGRAPH_K = 3
-PEERS = {"recipe": "Gabor + k-means", "felzenszwalb": "Felzenszwalb", "ncuts": "Normalized Cuts"}
+DEFAULT_ROWS = ("recipe", "felzenszwalb", "ncuts", "pdc", "hier")
 HELP = """Print the accuracy tables in Markdown.
 
 A ROW is a peer (recipe, felzenszwalb, ncuts), or pdc or hier followed by any preset and settings. kmeans is pdc with
@@ -39,33 +31,6 @@ k-means for its solver:
   python -m benchmarks.accuracy --row pdc --row "pdc refine.prior=false" --seeds 5
   python -m benchmarks.accuracy --data DATA --sets fresh --size 300x450 --size 1500x900
 """
-
-
-@dataclass(frozen=True)
-class Row:
-    """A peer, or one of segtool's methods with its settings."""
-
-    title: str
-    method: str
-    settings: Settings | None
-
-    @classmethod
-    def parse(cls, text: str) -> "Row":
-        method, *words = text.split()
-        if method in PEERS:
-            return cls(PEERS[method], method, None)
-        if method not in ("pdc", "hier", "kmeans"):
-            raise ValueError(f"a row starts with pdc, hier, kmeans or one of {', '.join(PEERS)}")
-        preset = next((word for word in words if "=" not in word), None)
-        changes = dict(word.split("=", 1) for word in words if "=" in word)
-        settings = read_config(preset, Settings()) if preset else Settings()
-        return cls(
-            "k-means as the solver" if method == "kmeans" else f"`segment-{text}`", method, changed(settings, changes)
-        )
-
-    def takes(self, k_given: bool) -> bool:
-        """k-means needs k, and the other peers take none."""
-        return self.settings is not None or k_given == (self.method == "recipe")
 
 
 @dataclass(frozen=True)
@@ -83,19 +48,9 @@ class Trial:
         image, truths = self.case.load()
         image, *truths = (_turned(plane, self.turn) for plane in (image, *truths))
         k = PHOTOGRAPH_K if self.case.is_photograph else len(np.unique(truths[0]))
-        return score_pair(self._labels(image, k), truths, Rules(regions=self.case.is_photograph))
-
-    def _labels(self, image: UInt8, k: int) -> Array:
-        if self.row.method == "recipe":
-            smoothing = peers.PHOTOGRAPH_SMOOTHING if self.case.is_photograph else peers.TEXTURE_SMOOTHING
-            return peers.load_recipe(self.recipe)(image, k, smoothing)
-        if self.row.settings is None:
-            return peers.felzenszwalb(image) if self.row.method == "felzenszwalb" else peers.normalized_cuts(image)
-        segment = segtool.segment_hier if self.row.method == "hier" else segtool.segment_pdc
-        with kmeans_as_solver() if self.row.method == "kmeans" else nullcontext():
-            return segment(
-                image, k if self.k_given else "auto", config=self.row.settings, seed=self.seed, jobs=1
-            ).labels
+        smoothing = peers.PHOTOGRAPH_SMOOTHING if self.case.is_photograph else peers.TEXTURE_SMOOTHING
+        labels = self.row.labels(image, k if self.k_given else "auto", self.seed, self.recipe, smoothing)
+        return score_pair(labels, truths, Rules(regions=self.case.is_photograph))
 
 
 def _turned(plane: Array, turn: int) -> Array:
@@ -130,15 +85,10 @@ def _spread(values: list[float], digits: int) -> str:
     return f"{fmean(values):.{digits}f}{extremes}"
 
 
-def _use_one_thread() -> None:
-    threadpool_limits(1)
-    cv2.setNumThreads(1)
-
-
 @click.command(help=HELP)
 @click.option("--data", type=click.Path(exists=True, path_type=Path), help="Holds bench/SET/{images,truth}, brodatz/.")
 @click.option("--recipe", type=click.Path(exists=True, path_type=Path), help="A script with segment(image, k, σ).")
-@click.option("--row", "rows", type=Row.parse, multiple=True, default=[*PEERS, "pdc", "hier"], metavar="ROW")
+@click.option("--row", "rows", type=Row.parse, multiple=True, default=DEFAULT_ROWS, metavar="ROW")
 @click.option("--sets", default="", help="The starts of set names, with commas. Default: those stored, or else fresh.")
 @click.option("-k", "modes", type=click.Choice(["given", "auto"]), multiple=True, default=["given", "auto"])
 @click.option("--seeds", default=1, help="Run segtool with this many seeds, and give the range of the means.")
@@ -155,13 +105,13 @@ def main(data, recipe, rows, sets, modes, seeds, turn, limit, count, first_seed,
     if not chosen:
         raise click.UsageError(f"no such set; choose from {', '.join(available)}")
     textures = {name: cases for name, cases in chosen.items() if not cases[0].is_photograph}
-    with get_context("spawn").Pool(jobs, _use_one_thread) as pool:
+    with mapper(jobs) as run_all:
         for k_given in (mode == "given" for mode in modes):
 
             def score(row: Row, cases: Sequence[Case], k_given: bool = k_given) -> list[list[Score]]:
                 pairs = product(range(seeds if row.settings else 1), cases)
                 trials = [Trial(row, case, k_given, seed, seed * turn, recipe) for seed, case in pairs]
-                scores = pool.map(Trial.run, trials, 1)
+                scores = list(run_all(Trial.run, trials))
                 return [scores[first : first + len(cases)] for first in range(0, len(scores), len(cases))]
 
             able, mode = [row for row in rows if row.takes(k_given)], "k given" if k_given else "k chosen"

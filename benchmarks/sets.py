@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.mosaics import SAMPLE_PLATES, compose, load_plates, read_picture, with_variants
 from segtool.data.arrays import Array, UInt8
 from segtool.storage.label_files import find_label_files, read_truths
@@ -12,6 +14,8 @@ from segtool.storage.label_files import find_label_files, read_truths
 # Textures, patches, and small and thin regions of each kind of mosaic.
 MOSAICS = {"fresh5": (5, 5, 0), "fresh16": (16, 16, 0), "fresh7in16": (7, 16, 0), "fresh-thin": (5, 5, 2)}
 KNOWN_ORDER = ("brodatz5", "brodatz16", "patches7", "outex", "prague-grey", "prague-colour", "steel", "bsds")
+# The scenes whose classes can be found without strokes.
+SCENES = ("dubai", "glas", "hyperspectral", "neurites", "outdoor", "phases", "rwtd", "seabed", "steel")
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,8 @@ class FileCase:
         """Photographs come with several people's regions, and textures with one map of classes."""
         return self.truth.suffix == ".mat"
 
-    def load(self) -> tuple[UInt8, list[Array]]:
-        return read_picture(self.image), read_truths(self.truth)
+    def load(self) -> tuple[Array, list[Array]]:
+        return np.load(self.image) if self.image.suffix == ".npy" else read_picture(self.image), read_truths(self.truth)
 
 
 @dataclass(frozen=True)
@@ -52,11 +56,17 @@ Case = FileCase | MosaicCase
 def stored_sets(data: Path) -> dict[str, Sequence[Case]]:
     """Return each DATA/bench/SET whose images/ and truth/ are paired by name."""
     folders = {images.parent.name: images.parent for images in sorted(data.glob("bench/*/images"))}
-    sets: dict[str, Sequence[Case]] = {}
-    for name in dict.fromkeys([*filter(folders.get, KNOWN_ORDER), *folders]):
-        images, truths = (find_label_files(folders[name] / part) for part in ("images", "truth"))
-        sets[name] = [FileCase(images[key][0], truths[key][0]) for key in images]
-    return sets
+    return {name: _paired(folders[name]) for name in dict.fromkeys([*filter(folders.get, KNOWN_ORDER), *folders])}
+
+
+def scene_sets(data: Path) -> dict[str, list[FileCase]]:
+    """Return the real scenes in DATA/scenes. In their truth, 0 means not labelled."""
+    return {name: _paired(data / "scenes" / name) for name in SCENES if (data / "scenes" / name).is_dir()}
+
+
+def _paired(folder: Path) -> list[FileCase]:
+    images, truths = (find_label_files(folder / part) for part in ("images", "truth"))
+    return [FileCase(images[key][0], truths[key][0]) for key in images]
 
 
 def fresh_sets(data: Path | None, seeds: range, shapes: Sequence[tuple[int, int]]) -> dict[str, Sequence[Case]]:
