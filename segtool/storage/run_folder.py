@@ -13,6 +13,7 @@ PlotKind: TypeAlias = Literal["stability", "tree", "trace", "histograms"]
 RECORD_FOLDERS: dict[Product, str] = {"labels": "records", "features": "features", "validation": "validation"}
 OUTPUT_FOLDERS = frozenset(
     {"labels", "overlays", "levels", "previews", "colour", "regions", "confidence", "geojson", "plots", "failures"}
+    | {"thumbnails", "objects", "figures"}
     | set(RECORD_FOLDERS.values())
 )
 MAP_SUFFIXES = (".png", ".tif")
@@ -38,6 +39,10 @@ class RunFolder:
         """A small copy of the image, for the report."""
         return self.root / "previews" / f"{name}.jpg"
 
+    def thumbnail(self, name: str) -> Path:
+        """A small copy of a large overlay, for the report's gallery."""
+        return self.root / "thumbnails" / f"{name}.jpg"
+
     def leaves(self, name: str) -> Path:
         """The leaves of Hier's tree at the size of the preview, from which any level can be drawn."""
         return self.root / "previews" / f"{name}.js"
@@ -53,6 +58,12 @@ class RunFolder:
 
     def geojson(self, name: str) -> Path:
         return self.root / "geojson" / f"{name}.geojson"
+
+    def objects(self, name: str) -> Path:
+        return self.root / "objects" / f"{name}.csv"
+
+    def figure(self, name: str, suffix: Literal[".pdf", ".png"]) -> Path:
+        return self.root / "figures" / f"{name}{suffix}"
 
     def plot(self, name: str, kind: PlotKind) -> Path:
         return self.root / "plots" / f"{name}-{kind}.png"
