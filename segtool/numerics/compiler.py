@@ -1,7 +1,7 @@
 """The one way in which segtool compiles a loop.
 
-numba compiles a kernel once, and its machine code is kept in a file. Later runs link that file without numba, whose
-import takes longer than segmenting a photograph.
+numba compiles a kernel once. On x86-64 Linux its machine code is kept in a file, which later runs link without numba,
+whose import takes longer than segmenting a photograph. Elsewhere, and where linking fails, numba's own cache keeps it.
 
 So a kernel takes C-ordered arrays and scalars, writes into arrays that its caller made, allocates and reshapes
 nothing, and checks no bounds. Its callees and constants stay in its own file, since changes elsewhere go unnoticed.
@@ -9,11 +9,14 @@ nothing, and checks no bounds. Its callees and constants stay in its own file, s
 
 import logging
 import os
+import platform
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 from segtool.numerics.code_cache import KeptCode
@@ -23,10 +26,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # numba's own switches for finding faults. With one of them set, kernels are run by numba and not kept.
 DEBUGGING = ("NUMBA_DISABLE_JIT", "NUMBA_BOUNDSCHECK")
+NUMBA_CACHE = "SEGTOOL_NUMBA_CACHE"  # set to 1, it takes numba's cache on every system
+CAN_LINK = sys.platform == "linux" and platform.machine() == "x86_64"  # llvmlite's linker is unsafe elsewhere
+NOT_LINKABLE = b"numba"  # kept in place of code, so that a failure is not tried again by every run
 
 FIRST_RUN = "compiling the inner loops for this machine, which takes some seconds; later runs reuse them"
 NO_CACHE = "compiled loops cannot be kept, so every run compiles them; set NUMBA_CACHE_DIR to a writable folder"
-NEEDS_NUMBA = "the loop {} cannot run without numba, so every run compiles it; -v shows why"
+NEEDS_NUMBA = "the loop {} cannot run without numba, so runs start more slowly; -v shows why"
 
 _callees: list[Callable[..., Any]] = []
 _loading = threading.Lock()
@@ -61,30 +67,51 @@ def callee(function: F) -> F:
 
 
 def _load(function: Callable[..., Any], signature: Signature, source: Path, origin: bytes) -> Callable[..., Any]:
-    from segtool.numerics.linker import PLATFORM, link
+    if any(map(_is_set, DEBUGGING)):
+        return _compiler().in_memory(function, signature)
+    if CAN_LINK and not _is_set(NUMBA_CACHE) and (address := _link(function, signature, source, origin)):
+        return signature.function_at(address)
+    try:
+        return _compiler().from_numbas_cache(function, signature, lambda: _tell_once(FIRST_RUN))
+    except (RuntimeError, OSError):  # no folder can be written, or the disk is full
+        _tell_once(FIRST_RUN)
+        _tell_once(NO_CACHE)
+        return _compiler().in_memory(function, signature)
 
-    kept = KeptCode(source, function.__name__, PLATFORM, origin)
-    debugging = any(os.environ.get(switch, "0") != "0" for switch in DEBUGGING)
-    if not debugging and (code := kept.load()):
-        with suppress(RuntimeError):  # it was linked to a library that this process lacks
-            return signature.function_at(link(code))
 
-    _tell_once(FIRST_RUN)
+def _link(function: Callable[..., Any], signature: Signature, source: Path, origin: bytes) -> int | None:
+    """Return the address of a kernel's machine code, which is made if none is kept; or None if that fails."""
+    kept = None
+    try:
+        from segtool.numerics.linker import PLATFORM, link
+
+        kept = KeptCode(source, function.__name__, PLATFORM, origin)
+        if code := kept.load():
+            with suppress(RuntimeError):  # it was linked to a library that this process lacks
+                return None if code == NOT_LINKABLE else link(code)
+        _tell_once(FIRST_RUN)
+        code = _compiler().object_file(function, signature)
+        address = link(code)
+    except Exception:  # this must cost only time; numba raises a fault of the kernel itself again
+        logging.getLogger("segtool").info("the failure in full", exc_info=True)
+        if kept:
+            _tell_once(NEEDS_NUMBA.format(f"{function.__module__}.{function.__name__}"))
+            kept.save(NOT_LINKABLE)
+        return None
+    if not kept.save(code):
+        _tell_once(NO_CACHE)
+    return address
+
+
+def _compiler() -> ModuleType:
     from segtool.numerics import machine_code
 
     machine_code.allow_calls(_callees)
-    if debugging:
-        return machine_code.in_memory(function, signature)
-    try:
-        code = machine_code.object_file(function, signature)
-        address = link(code)
-    except Exception:  # a newer numba or another system must cost only time; a fault of the kernel is raised again
-        logging.getLogger("segtool").info("the failure in full", exc_info=True)
-        _tell_once(NEEDS_NUMBA.format(f"{function.__module__}.{function.__name__}"))
-        return machine_code.in_memory(function, signature)
-    if not kept.save(code):
-        _tell_once(NO_CACHE)
-    return signature.function_at(address)
+    return machine_code
+
+
+def _is_set(switch: str) -> bool:
+    return os.environ.get(switch, "0") not in ("", "0")
 
 
 @cache

@@ -7,11 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from struct import error as PackingError
 
+import numba
 import numpy as np
 import pytest
 
 import segtool
-from segtool.numerics import compiler, linker
+from segtool.numerics import compiler
+
+linked = pytest.mark.skipif(not compiler.CAN_LINK, reason="machine code is linked only on x86-64 Linux")
+either_way = pytest.mark.parametrize("way", [pytest.param("linked", marks=linked), "numba's cache"])
 
 SOURCE = """
 import numpy as np
@@ -50,10 +54,17 @@ def source(tmp_path):
 
 
 @pytest.fixture
-def fresh(source, tmp_path, monkeypatch, caplog):
+def way():
+    return "linked"
+
+
+@pytest.fixture
+def fresh(source, tmp_path, monkeypatch, caplog, way):
     """Return the kernels as a new process would have them."""
     for variable in ("NUMBA_CACHE_DIR", *compiler.DEBUGGING):
         monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setenv(compiler.NUMBA_CACHE, "0" if way == "linked" else "1")
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user"))
     monkeypatch.setattr(logging.getLogger("segtool"), "handlers", [])
     caplog.set_level(logging.WARNING, "segtool")
@@ -75,12 +86,14 @@ def notices(fresh, caplog):
     return run
 
 
+@either_way
 def test_only_the_first_run_compiles_and_it_says_so(notices):
     assert notices() == [compiler.FIRST_RUN]
     assert notices() == []
 
 
 @pytest.mark.parametrize("harm", [lambda old: b"", lambda old: old[:100], lambda old: old[:200] + b"?!" + old[202:]])
+@linked
 def test_a_damaged_cache_is_mended(notices, tmp_path, harm):
     notices()
     (path,) = tmp_path.rglob("*.kernel")
@@ -89,31 +102,36 @@ def test_a_damaged_cache_is_mended(notices, tmp_path, harm):
     assert notices() == []
 
 
+@either_way
 def test_a_changed_source_is_compiled_again(notices, source):
     notices()
     source.write_text(SOURCE.replace("2 * number", "3 * number"))
     assert notices(63) == [compiler.FIRST_RUN]
 
 
+@linked
 def test_each_processor_keeps_its_own_code(notices, monkeypatch):
     notices()
     with monkeypatch.context() as patch:
-        patch.setattr(linker, "PLATFORM", "another")
+        patch.setattr("segtool.numerics.linker.PLATFORM", "another")
         assert notices() == [compiler.FIRST_RUN]
     assert notices() == []
 
 
+@linked
 def test_an_install_that_cannot_be_written_to_uses_the_users_cache(notices, source, tmp_path):
     (source.parent / "__pycache__").touch()
     assert (notices(), notices()) == ([compiler.FIRST_RUN], [])
     assert len(list(tmp_path.glob("user/segtool/*.kernel"))) == 1
 
 
+@linked
 def test_kernels_run_where_they_cannot_be_kept(notices, source, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(source / "below a file"))
     assert notices() == [compiler.FIRST_RUN, compiler.NO_CACHE]
 
 
+@either_way
 def test_arguments_of_every_width_arrive_from_several_threads(fresh):
     mixed, meeting = fresh("mixed"), threading.Barrier(4, timeout=60)
     block = np.arange(60, dtype=np.uint16).reshape(3, 4, 5)
@@ -128,6 +146,7 @@ def test_arguments_of_every_width_arrive_from_several_threads(fresh):
             assert result == (1193.25 + 2 * rows, [[0, 19.5], [0, 39.5], [0, 59.5]][:rows])
 
 
+@linked
 def test_wrong_arguments_are_refused(fresh):
     mixed, plane, block = fresh("mixed"), np.zeros((2, 2), np.float32), np.zeros((2, 1, 1), np.uint16)
     for wrong in (plane.astype(float), plane.astype(">f4"), plane[0], plane.T, np.broadcast_to(plane, (2, 2))):
@@ -140,6 +159,7 @@ def test_wrong_arguments_are_refused(fresh):
         mixed(1, plane)
 
 
+@linked
 def test_an_exception_is_not_lost(fresh, monkeypatch):
     assert fresh("raising")(0) is None
     with pytest.raises(RuntimeError, match="raised"):
@@ -149,12 +169,41 @@ def test_an_exception_is_not_lost(fresh, monkeypatch):
         fresh("raising")(1)
 
 
+@linked
 def test_a_kernel_that_needs_numba_still_runs(fresh, caplog):
     assert fresh("allocating")(5) == 5
     assert "__main__.allocating cannot run without numba" in caplog.text
+    assert fresh("allocating")(5) == 5
+    assert caplog.messages == []  # nothing is compiled again
 
 
-def test_every_kernel_of_segtool_loads_without_numba():
+@linked
+def test_a_linker_that_cannot_be_loaded_costs_one_compilation(notices, monkeypatch):
+    monkeypatch.setitem(sys.modules, "segtool.numerics.linker", None)
+    assert (notices(), notices()) == ([compiler.FIRST_RUN], [])
+
+
+@pytest.mark.parametrize("way", ["numba's cache"])
+@pytest.mark.parametrize(("pattern", "length"), [("*.nbi", 0), ("*.nbi", 40), ("*.nbc", 0), ("*.nbc", 500)])
+def test_numbas_cache_is_mended_after_a_full_disk(notices, tmp_path, pattern, length):
+    notices()
+    (path,) = tmp_path.rglob(pattern)
+    path.write_bytes(path.read_bytes()[:length])
+    assert (notices(), notices()) == ([compiler.FIRST_RUN], [])
+
+
+@pytest.mark.parametrize("way", ["numba's cache"])
+def test_kernels_run_where_numba_can_keep_nothing(notices, monkeypatch):
+    def read_only(*arguments, **options):
+        raise PermissionError
+
+    monkeypatch.setattr("os.makedirs", read_only)
+    assert notices() == [compiler.FIRST_RUN, compiler.NO_CACHE]
+
+
+@linked
+def test_every_kernel_of_segtool_loads_without_numba(monkeypatch):
+    monkeypatch.delenv(compiler.NUMBA_CACHE, raising=False)
     top = Path(segtool.__file__).parents[1]
     files = [path.relative_to(top) for path in top.glob("segtool/**/*.py") if b"\n@kernel(" in path.read_bytes()]
     script = """
