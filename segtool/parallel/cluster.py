@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import distributed
@@ -73,15 +74,16 @@ class _Image:
 
 
 def _run(job: tuple[Work[T], Any]) -> T | SegtoolError:
-    return attempt(*job, _map_tiles, silent)
+    """Do an image, and run its tiles on the whole cluster."""
+    give_way = cache(distributed.secede)  # the image leaves its place in the worker to them, which it can do only once
 
+    def map_tiles(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        client = distributed.get_client()
+        give_way()
+        ahead = JOBS_PER_CORE * _cores(client)
+        return run_ahead(lambda item: _submit(client, _run_tile, function, item), items, lambda: ahead)
 
-def _map_tiles(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-    """Run an image's tiles on the whole cluster. The image's task gives its place in the worker to them."""
-    client = distributed.get_client()
-    distributed.secede()
-    ahead = JOBS_PER_CORE * _cores(client)
-    return run_ahead(lambda item: _submit(client, _run_tile, function, item), items, lambda: ahead)
+    return attempt(*job, map_tiles, silent)
 
 
 def _run_tile(job: tuple[Callable[[Any], T], Any]) -> T:

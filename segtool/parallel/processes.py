@@ -12,17 +12,23 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Generator, Sequence
-from contextlib import suppress
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from segtool.data.progress import Progress
 from segtool.errors import SegtoolError
+from segtool.parallel.resources import fitting_memory, usable_cores
 from segtool.parallel.workers import T, Work, attempt, thread_mapper
 
-CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+SPAWN = "SEGTOOL_SPAWN"  # set to 1, it starts workers afresh on Linux too, as on other systems
+FORKS = sys.platform == "linux" and os.environ.get(SPAWN, "0") in ("", "0")
+CONTEXT: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
+KILLED = -9  # the exit code of a process that the system ended, as it does when memory runs out
+KEPT_BLOCK_BYTES = 31 * 2**20  # just below the largest block that glibc agrees to keep
 FIRST_JOB_THRESHOLD = 200_000  # that job imports the libraries, in which the garbage collector would find nothing
 PROGRESS_SECONDS = 0.2  # between a worker's reports, each of which wakes the parent
 
@@ -31,29 +37,34 @@ PROGRESS_SECONDS = 0.2  # between a worker's reports, each of which wakes the pa
 class _Worker:
     process: Any
     job: int | None = None  # the index of the item in hand
+    cores: int = 1  # that the pool used when it handed that item out
 
 
 class ProcessPool:
-    """Up to `cores` workers, started when needed. When there are fewer jobs, their tiles get the spare cores."""
+    """Workers that are started when needed. When there are fewer jobs than cores, their tiles get the spare ones.
 
-    def __init__(self, cores: int, progress: Progress) -> None:
-        self._cores, self._progress = cores, progress
+    Unless a number of cores is asked for, it is the number that fits the free memory.
+    """
+
+    def __init__(self, cores: int | None, progress: Progress) -> None:
+        self._cores, self._fit_memory = min(cores or usable_cores(), usable_cores()), cores is None
+        self._progress = progress
         self._workers: dict[Connection, _Worker] = {}
         self._share = CONTEXT.RawValue("i", 1)  # cores per busy worker
 
     def map(self, work: Work[T], items: Sequence[Any]) -> Generator[T | SegtoolError, None, None]:
         """Yield each item's result or error, in order. Closing the generator stops the work."""
         finished: dict[int, T | SegtoolError] = {}
-        sent = 0
+        waiting = deque(range(len(items)))
         try:
             for index in range(len(items)):
                 while index not in finished:
                     if self._busy():
-                        self._listen(finished)
-                    while sent < len(items) and len(self._busy()) < self._cores:
-                        self._send(sent, work, items[sent])
-                        sent += 1
-                    self._share.value = self._cores // max(1, len(self._busy()))
+                        self._listen(finished, waiting)
+                    while waiting and len(self._busy()) < self._cores:
+                        job = waiting.popleft()
+                        self._send(job, work, items[job])
+                    self._share.value = max(1, self._cores // max(1, len(self._busy())))
                 yield finished.pop(index)
         finally:
             for pipe in self._busy():
@@ -72,24 +83,23 @@ class ProcessPool:
     def _send(self, index: int, work: Work[Any], item: Any) -> None:
         idle = [pipe for pipe, worker in self._workers.items() if worker.job is None]
         pipe = idle[0] if idle else self._start()
-        self._workers[pipe].job = index
+        self._workers[pipe].job, self._workers[pipe].cores = index, self._cores
         with suppress(ConnectionError):  # `_listen` will find it dead
             pipe.send((work, item))
+        if self._fit_memory and not idle and len(self._workers) == 1:  # only now, so that the first job need not wait
+            self._cores = fitting_memory(self._cores)
 
     def _start(self) -> Connection:
         ours, theirs = CONTEXT.Pipe()
         level = logging.getLogger("segtool").getEffectiveLevel()
         process = CONTEXT.Process(target=_serve, args=(theirs, self._cores, self._share, level), daemon=True)
-        held = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # for good in the worker: we answer Ctrl-C
-        try:
+        with _ctrl_c_held():
             process.start()
             self._workers[ours] = _Worker(process)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, held)
         theirs.close()
         return ours
 
-    def _listen(self, finished: dict[int, Any]) -> None:
+    def _listen(self, finished: dict[int, Any], waiting: deque[int]) -> None:
         """Wait for word from the busy workers, and pass it on."""
         ready: list[Any] = wait(self._busy())
         for pipe in ready:
@@ -98,7 +108,12 @@ class ProcessPool:
             try:
                 kind, content = pipe.recv()
             except (EOFError, OSError):
-                kind, content = "result", _death(self._stop(pipe))
+                exit_code = self._stop(pipe)
+                if exit_code == KILLED and self._fit_memory and worker.cores > 1:  # these images need more than most
+                    self._cores = min(self._cores, worker.cores // 2)
+                    waiting.appendleft(worker.job)
+                    continue
+                kind, content = "result", _death(exit_code)
             if kind == "progress":
                 self._progress(*content)
             elif kind == "log":
@@ -114,8 +129,18 @@ class ProcessPool:
         return int(process.exitcode)
 
 
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Where the system can, hold Ctrl-C back, so that it cannot hit a new worker that does not yet ignore it."""
+    with ExitStack() as restore:
+        if sys.platform != "win32":
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            restore.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
+
+
 def _death(exit_code: int) -> SegtoolError:
-    if exit_code == -signal.SIGKILL:
+    if exit_code == KILLED:
         return SegtoolError("its worker was killed, perhaps for want of memory; try a lower -j")
     cause = signal.strsignal(-exit_code) if exit_code < 0 else f"exit status {exit_code}"
     return SegtoolError(f"its worker died ({cause})")
@@ -146,6 +171,8 @@ class _Outbox(logging.Handler):
 
 def _serve(pipe: Connection, cores: int, share: Any, log_level: int) -> None:
     """Run jobs until killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    _keep_freed_memory()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     outbox, logger = _Outbox(pipe), logging.getLogger("segtool")
     logger.handlers, logger.propagate = [outbox], False
@@ -160,6 +187,14 @@ def _serve(pipe: Connection, cores: int, share: Any, log_level: int) -> None:
             if gc.get_threshold() != usual:
                 gc.freeze()
                 gc.set_threshold(*usual)
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from giving freed arrays back to the system, only to fault them in again for the next image.
+
+    Once a large block has been freed, it keeps up to twice as much for reuse. The block's pages are never touched.
+    """
+    bytes(KEPT_BLOCK_BYTES)
 
 
 def _die_with_parent() -> None:

@@ -1,7 +1,6 @@
 """What every way of running jobs has in common, and tiles on threads."""
 
 import logging
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -10,6 +9,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 from segtool.data.progress import Mapper, Progress
 from segtool.errors import SegtoolError, explain
+from segtool.parallel.resources import usable_cores as usable_cores
 
 T = TypeVar("T")
 Work: TypeAlias = Callable[[Any, Mapper, Progress], T]
@@ -26,11 +26,6 @@ class Pool(Protocol):
 
     def close(self) -> None:
         """Let the workers go."""
-
-
-def usable_cores() -> int:
-    """Return the number of cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def attempt(work: Work[T], item: Any, mapper: Mapper, progress: Progress) -> T | SegtoolError:

@@ -36,6 +36,18 @@ def test_a_cluster_gives_the_labels_of_a_local_run_though_a_worker_is_killed(run
     assert set(files("far")) == set(files("near"))
 
 
+def test_a_cluster_gives_the_labels_of_a_local_run_at_other_scales_with_several_tiles(run, picture, dask):
+    address, _, add_worker = dask
+    picture("in/a.png", shape=(300, 420))
+    add_worker()
+    with distributed.Client(address) as client:
+        client.wait_for_workers(1, timeout=120)
+    for scale in (0.5, 0.7):
+        run(*COMMAND, "--scale", scale, "--scheduler", address, "-o", f"far{scale}")
+        run(*COMMAND, "--scale", scale, "-o", f"near{scale}")
+        assert files(f"far{scale}/labels") == files(f"near{scale}/labels") != {}
+
+
 def test_a_scheduler_that_dies_is_one_line_and_a_pool_without_it_says_the_same(run, picture, dask, monkeypatch):
     address, scheduler, add_worker = dask
     for seed in range(60):

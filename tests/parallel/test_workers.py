@@ -1,7 +1,9 @@
+import os
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
 import cv2
@@ -52,14 +54,23 @@ def test_library_threads_come_back_when_the_last_of_overlapping_callers_leaves()
         return numpys["num_threads"], cv2.getNumThreads()
 
     cv2.setNumThreads(2)
-    with threadpool_limits(2):
+    with ThreadPoolExecutor(1) as host:  # a thread that ends, and so keeps no hold on the limit
+        limits = host.submit(threadpool_limits, 2).result()
+    with limits, ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
         first, second = single_threaded(), single_threaded()
-        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
-        assert threads() == (1, 1)
-        second.__exit__(None, None, None)
+        one.submit(first.__enter__).result()
+        other.submit(second.__enter__).result()
+        one.submit(first.__exit__, None, None, None).result()
+        assert other.submit(threads).result() == (1, 1)
+        other.submit(second.__exit__, None, None, None).result()
         assert threads() == (2, 2)
+        with threadpool_limits(3):
+            with single_threaded():
+                assert threads() == (1, 1)
+            assert threads() == (3, 2)
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 def test_a_fork_of_a_process_that_has_used_opencvs_threads_does_not_hang():
     script = """
 import os, signal, time, cv2, numpy, segtool
