@@ -1,6 +1,7 @@
 # Every target sets up what it needs in .venv. BASE_PYTHON must be 3.11 or newer.
 BASE_PYTHON ?= python3
 VENV ?= .venv
+WINE_HOME ?= $(VENV)/wine
 PYTHON = $(VENV)/bin/python
 
 # Each of these files stands for "installed, with this extra".
@@ -9,7 +10,7 @@ PEERS = $(VENV)/.installed-peers
 TEST = $(VENV)/.installed-test
 DEV = $(VENV)/.installed-dev
 
-.PHONY: demo install test test-lowest lint docs clean
+.PHONY: demo install test test-lowest test-portable test-windows lint docs clean
 
 demo: $(INSTALLED)
 	$(VENV)/bin/segtool segment-pdc sample_images/*.jpg sample_images/mosaic.png -k 3 -o segtool-out/demo
@@ -19,6 +20,14 @@ install: $(INSTALLED)
 
 test: $(TEST)
 	$(PYTHON) -m pytest -q $(ARGS)
+
+# Kernels and workers as Windows and macOS have them.
+test-portable: $(TEST)
+	SEGTOOL_NUMBA_CACHE=1 SEGTOOL_SPAWN=1 $(PYTHON) -m pytest -q $(ARGS)
+
+# Windows' own Python and wheels, under Wine. They are installed in WINE_HOME.
+test-windows:
+	BASE_PYTHON=$(BASE_PYTHON) .ci/windows $(WINE_HOME) -m pytest -q -rs $(ARGS)
 
 # Each lower bound of pyproject.toml becomes that exact version.
 test-lowest:
@@ -50,3 +59,4 @@ $(VENV)/.installed-%: $(INSTALLED)
 
 include benchmarks/benchmarks.mk
 include figures/figures.mk
+-include calibration/calibration.mk
