@@ -2,16 +2,13 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from segtool.data.record import Failure, Record
-from segtool.report.text import readable
+from segtool.report.text import csv_cell
 
 COLUMNS = ("image", "status", "class", "pixels", "share", "regions", "ground_area_m2", "confidence", "source", "reason")
-# Where a spreadsheet would see a formula begin. Some also start a cell at a semicolon, a tab or a line break.
-FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@])")
 
 
 def summary_csv(records: Sequence[Record], failures: Sequence[Failure]) -> bytes:
@@ -23,12 +20,12 @@ def summary_csv(records: Sequence[Record], failures: Sequence[Failure]) -> bytes
         writer.writerows(_class_rows(record))
     for failure in failures:
         cells = {"image": failure.name, "status": "failed", "source": failure.source, "reason": failure.reason}
-        writer.writerow({column: _as_text(cell) for column, cell in cells.items()})
+        writer.writerow({column: csv_cell(cell) for column, cell in cells.items()})
     return text.getvalue().encode("utf-8-sig")
 
 
 def _class_rows(record: Record) -> Iterator[dict[str, Any]]:
-    image = {"image": _as_text(record.name), "status": "done", "source": _as_text(record.source.path)}
+    image = {"image": csv_cell(record.name), "status": "done", "source": csv_cell(record.source.path)}
     for entry in record.classes:
         yield image | {
             "class": entry.id,
@@ -42,7 +39,3 @@ def _class_rows(record: Record) -> Iterator[dict[str, Any]]:
 
 def _decimal(value: float | None, places: int) -> str:
     return "" if value is None else f"{value:.{places}f}"
-
-
-def _as_text(cell: str) -> str:
-    return FORMULA.sub("'", readable(cell))
