@@ -6,7 +6,6 @@ from benchmarks.peers import normalized_cuts
 from figures.layout import TOP, captioned, panels
 from figures.runs import COLOUR_ALONE, PHOTOGRAPH_CLASSES, run_paper
 from figures.sources import Source
-from segtool.features.channels import channel_names
 from segtool.report.overlay import tint
 from segtool.report.pictures import fitted, resize_picture
 from segtool.report.sheet import MARGIN
@@ -16,7 +15,7 @@ from segtool.report.solver_plots import draw_site, typical_site
 def site_against_class(source: Source) -> bytes:
     """Fig. 1."""
     found = run_paper(source.pictures()[0], "pdc", PHOTOGRAPH_CLASSES)
-    fit, names = found.fit, channel_names(found.fit.model.scaling, found.fit.model.settings.features)
+    fit, names = found.fit, found.fit.solver_run.channel_names
     caption = (
         "Grey: the marginal histograms of one site, of median distance from the mean of the largest class. Orange: "
         "that class's continuous density, a mixture of the Gaussians that all classes share. Preset paper-pdc. "
@@ -24,11 +23,11 @@ def site_against_class(source: Source) -> bytes:
     )
     sheet = captioned("PDC, Fig. 1: a site's histogram against its class's density", caption, 410)
     sheet.picture(MARGIN, TOP + 24, resize_picture(found.overlay(), fitted(found.picture.shape, 370)))
-    site = typical_site(fit.sites, fit.solution)
+    site = typical_site(fit.solver_run.sites, fit.solver_run.solution)
     for place, channel in enumerate([0, 1, 2, -3, -2, -1]):
         left, top = 440 + place % 3 * 320, TOP + place // 3 * 200
         sheet.text(left, top, names[channel])
-        draw_site(sheet.axes(left, top + 24, 286, 140), fit.sites, fit.solution, site, channel)
+        draw_site(sheet.axes(left, top + 24, 286, 140), fit.solver_run.sites, fit.solver_run.solution, site, channel)
     return sheet.png()
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from segtool.data.arrays import UInt8
+from segtool.data.hierarchy import Validation
 from segtool.data.labels import LabelMaps, RequestedMaps
 from segtool.data.model import Fit, Method
 from segtool.data.progress import silent
-from segtool.data.validation import Validation
 from segtool.data.windows import read_all
 from segtool.engine.fitting import fit_model
 from segtool.engine.tiling import label_whole
@@ -55,7 +55,7 @@ def run(picture: UInt8, method: Method, settings: Settings) -> Run:
     """Fit and label, as the commands do."""
     raster = array_raster(picture, settings.input, None)
     fit = fit_model([raster], method, settings)
-    maps = label_whole(fit.model, raster, fit.start, settings, RequestedMaps(leaves=True), map, silent)
+    maps = label_whole(fit.model, raster, fit.initial, settings, RequestedMaps(leaves=True), map, silent)
     return Run(display(read_all(raster)), fit, maps)
 
 

@@ -14,19 +14,18 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from segtool import modes
 from segtool.data import model as data
 from segtool.data.features import Features
+from segtool.data.hierarchy import Validation
 from segtool.data.raster import Raster
-from segtool.data.validation import Validation
-from segtool.engine.compatibility import check_bands
-from segtool.engine.findings import lost_classes
-from segtool.engine.fitting import fit_model
-from segtool.engine.results import Labelling, Segmentation
+from segtool.engine.features import whole_features
+from segtool.engine.fitting import check_bands, fit_model
+from segtool.engine.results import Labelling, Segmentation, lost_classes
 from segtool.engine.validation import validate_raster
 from segtool.errors import InputError, SettingsError
 from segtool.parallel.threads import single_threaded
 from segtool.parallel.workers import usable_cores
-from segtool.runs.feature_files import whole_features
 from segtool.settings.resolve import changed, check_for_labelling
 from segtool.settings.root import Settings
 from segtool.storage import model_file
@@ -105,7 +104,7 @@ class Model:
         model, settings = self._model, _settings(config, {}, self.settings)
         check_for_labelling(model.settings, settings)
         raster = _kept_raster(image, mask, settings)
-        check_bands(raster.info, model.bands, model.scaling.is_rgb, "the model")
+        check_bands(raster.info, model.bands, model.is_rgb, "the model")
         return Labelling(model, raster, None, settings, _cores(jobs)).segmentation()
 
 
@@ -137,7 +136,7 @@ def fit(
 
 def load_model(path: File) -> Model:
     """Read a model that `Model.save` or `segtool fit` wrote."""
-    return Model(model_file.load_model(Path(path)))
+    return Model(modes.load_model(Path(path)))
 
 
 def validate(
@@ -187,7 +186,7 @@ def _segment(image: Image, mask: Image | None, method: data.Method, settings: Se
     with single_threaded():
         raster = _kept_raster(image, mask, settings)
         fitted = fit_model([raster], method, settings)
-        result = Labelling(fitted.model, raster, fitted.start, settings, cores).segmentation(fitted.notes)
+        result = Labelling(fitted.model, raster, fitted.initial, settings, cores).segmentation(fitted.notes)
     areas = (np.count_nonzero(result.labels == label) for label in range(1, result.k + 1))
     return replace(result, notes=result.notes + lost_classes(areas))
 

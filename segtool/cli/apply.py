@@ -1,5 +1,6 @@
 """segtool apply."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,10 @@ def command(model_path: Path, **given: Any) -> None:
     changed. INPUT is an image, a folder that is searched recursively, or a quoted pattern.
     """
     from segtool.cli import batch
-    from segtool.runs.task import Task, deferred
+    from segtool.modes import load_model
+    from segtool.runs import jobs
+    from segtool.runs.task import Task
     from segtool.storage.hashing import fingerprint
-    from segtool.storage.model_file import load_model
 
     source = fingerprint(model_path)
     try:
@@ -38,5 +40,5 @@ def command(model_path: Path, **given: Any) -> None:
         raise SettingsError(f"--levels needs a tree, and {model_path} has none; fit it with --method hier")
     if "plots" in set(settings.output.save) - set(model.settings.output.save):
         raise SettingsError("--save plots draws the course of a fit, and apply makes none; use it with segment-pdc")
-    task = Task("apply", "labels", settings, deferred("jobs", "apply", model=model), source)
+    task = Task("apply", "labels", settings, partial(jobs.apply, model=model), source)
     batch.run(task, given, Path("segtool-out", f"apply-{model_path.stem}"), base=model.settings)

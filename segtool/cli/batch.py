@@ -37,8 +37,9 @@ def describe_classes(record: Record, folder: RunFolder) -> str:
     """Name the classes found, their shares, and where the result is."""
     shares = [f"{entry.share:.0%}" if not 0 < entry.share < 0.01 else "<1%" for entry in record.classes]
     listed = " ".join(shares[:MOST_SHARES]) + (" ..." if len(shares) > MOST_SHARES else "")
+    mode = f" as {record.mode}" if record.mode else ""
     labels = next(file for file in record.files if file.startswith("labels/"))
-    return f"{record.name}: {counted(record.k, 'class', 'es')} ({listed}) -> {folder.root / labels}"
+    return f"{record.name}: {counted(record.k, 'class', 'es')} ({listed}){mode} -> {folder.root / labels}"
 
 
 def run(

@@ -18,9 +18,10 @@ def command(**given: Any) -> None:
     INPUT is an image, a folder that is searched recursively, or a quoted pattern.
     """
     from segtool.cli import batch
-    from segtool.runs.task import Task, deferred
+    from segtool.runs import jobs
+    from segtool.runs.task import Task
 
-    task = Task("features", "features", options.resolve(given), deferred("feature_files", "write_feature_files"))
+    task = Task("features", "features", options.resolve(given), jobs.write_feature_files)
     batch.run(
         task,
         given,

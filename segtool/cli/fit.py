@@ -3,8 +3,9 @@
 import os
 import shlex
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -23,7 +24,7 @@ EXAMPLES = options.examples("segtool fit scans/ -k 5 -o model.npz", "segtool app
     "-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The model file to write."
 )
 @options.together(options.max_k, options.mask, options.min_size, options.settings_options, options.batch_options)
-def command(method: str, output: Path, **given: Any) -> None:
+def command(method: Literal["pdc", "hier"], output: Path, **given: Any) -> None:
     """Find one set of classes in a sample of many images, and save it for `segtool apply`.
 
     INPUT is an image, a folder that is searched recursively, or a quoted pattern. An image that cannot be read is
@@ -31,7 +32,7 @@ def command(method: str, output: Path, **given: Any) -> None:
     """
     from segtool.cli import batch
     from segtool.cli.terminal import counted
-    from segtool.runs.task import deferred
+    from segtool.runs import jobs
     from segtool.settings.resolve import to_mapping
 
     settings, terminal = options.resolve(given), batch.open_terminal(given)
@@ -40,7 +41,7 @@ def command(method: str, output: Path, **given: Any) -> None:
     rasters = []
     with closing(batch.open_pool(given, terminal)) as pool:
         with terminal.bar(len(images)):
-            for result in pool.map(deferred("collection", "inspect_image", settings=settings), images):
+            for result in pool.map(partial(jobs.inspect_image, settings=settings), images):
                 if isinstance(result, SegtoolError):
                     terminal.error(str(result))
                 else:
@@ -48,7 +49,7 @@ def command(method: str, output: Path, **given: Any) -> None:
                 terminal.advance()
         if rasters:
             path = batch.for_workers(output, given)
-            work = deferred("collection", "fit_and_save", method=method, settings=settings, path=path)
+            work = partial(jobs.fit_and_save, method=method, settings=settings, path=path)
             fitted = batch.run_one(pool, work, rasters)
             line = f"{counted(fitted.k, 'class', 'es')} from {counted(len(rasters), 'image')} -> {output}"
             data = {"model": str(output), "method": method, "images": len(rasters), **to_mapping(fitted)}

@@ -93,6 +93,7 @@ settings_options = together(
         shell_complete=_complete_setting,
         help="Change any setting; `segtool config` lists them.",
     ),
+    _flag("--mode", "auto|textures|objects", "mode"),
     _flag("--bands", "4,3,2", "input.bands"),
     _flag("--page", "N", "input.page"),
     _flag("--scale", "F|auto", "input.scale"),

@@ -1,5 +1,6 @@
 """segtool segment-hier."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,9 @@ def command(**given: Any) -> None:
     --levels writes other levels too.
     """
     from segtool.cli import batch
-    from segtool.runs.task import Task, deferred
+    from segtool.runs import jobs
+    from segtool.runs.task import Task
 
     settings = options.resolve(given)
-    task = Task("segment-hier", "labels", settings, deferred("jobs", "segment", method="hier"))
+    task = Task("segment-hier", "labels", settings, partial(jobs.segment, method="hier"))
     batch.run(task, given, Path("segtool-out", f"hier-{options.k_name(settings)}"))

@@ -1,5 +1,6 @@
 """segtool segment-pdc."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,9 @@ def command(**given: Any) -> None:
     for classes that many images share, see `segtool fit`.
     """
     from segtool.cli import batch
-    from segtool.runs.task import Task, deferred
+    from segtool.runs import jobs
+    from segtool.runs.task import Task
 
     settings = options.resolve(given)
-    task = Task("segment-pdc", "labels", settings, deferred("jobs", "segment", method="pdc"))
+    task = Task("segment-pdc", "labels", settings, partial(jobs.segment, method="pdc"))
     batch.run(task, given, Path("segtool-out", f"pdc-{options.k_name(settings)}"))

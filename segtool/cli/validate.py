@@ -1,6 +1,7 @@
 """segtool validate."""
 
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,8 @@ def command(**given: Any) -> None:
     INPUT is an image, a folder or a quoted pattern; or one finished run, which is not solved again.
     """
     from segtool.cli import batch
-    from segtool.runs.task import Task, deferred
+    from segtool.runs import jobs
+    from segtool.runs.task import Task
 
     folder = RunFolder(Path(given["inputs"][0]))
     if len(given["inputs"]) == 1 and folder.is_run() and given["output"] != folder.root and _records(folder):
@@ -39,7 +41,7 @@ def command(**given: Any) -> None:
     elif given["no_plots"]:
         raise SettingsError("--no-plots is for a finished run; for images, run segment-hier first")
     else:
-        task = Task("validate", "validation", options.resolve(given), deferred("validation_files", "validate_image"))
+        task = Task("validate", "validation", options.resolve(given), jobs.validate_image)
         batch.run(task, given, Path("segtool-out", "validate"), _table, data=_data)
 
 
@@ -52,7 +54,7 @@ def _records(folder: RunFolder) -> list[Path]:
 def _validate_run(folder: RunFolder, given: options.Options) -> None:
     from segtool.cli import batch
     from segtool.cli.main import FAILED
-    from segtool.runs.task import deferred
+    from segtool.runs import jobs
 
     context = click.get_current_context()
     for parameter in context.command.params:
@@ -60,7 +62,7 @@ def _validate_run(folder: RunFolder, given: options.Options) -> None:
             raise SettingsError(f"{parameter.opts[0]} is for images; {folder.root} is a run, and is not solved again")
     terminal, there = batch.open_terminal(given), RunFolder(batch.for_workers(folder.root, given))
     choices = {"folder": there, "plots": not given["no_plots"], "overwrite": given["overwrite"]}
-    work, paths, failed = deferred("validation_files", "validate_finished", **choices), _records(there), False
+    work, paths, failed = partial(jobs.validate_finished, **choices), _records(there), False
     with closing(batch.open_pool(given, terminal)) as pool, terminal.bar(len(paths)):
         for path, result in zip(paths, pool.map(work, paths), strict=True):
             if isinstance(result, SegtoolError):

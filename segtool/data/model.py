@@ -1,18 +1,18 @@
 """What fitting learns, and labelling needs."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
 from segtool.data.arrays import Float32, UInt8
-from segtool.data.features import Channels
 from segtool.data.hierarchy import Hierarchy
-from segtool.data.sites import Binning, SiteHistograms
+from segtool.data.sites import SiteHistograms
 from segtool.data.solution import Solution
 from segtool.settings.root import Settings
 
 Method: TypeAlias = Literal["pdc", "hier"]
+Parameters = TypeVar("Parameters")
 
 
 @dataclass(frozen=True)
@@ -33,34 +33,24 @@ class Discriminant:
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(Generic[Parameters]):
     """A set of classes, with everything that is needed to find them in any tile of any image."""
 
+    mode: str
     method: Method
     settings: Settings
-    scaling: BandScaling
-    binning: Binning
+    bands: int  # that an image must have
+    is_rgb: bool
     scale: float  # the working resolution of the fit
-    by_regions: bool  # the sites are edge-bounded regions, as for photographs, and not a lattice
-    classes: Discriminant  # row i is class i + 1
-    leaves: Discriminant | None  # Hier only; row i is leaf i + 1
-    hierarchy: Hierarchy | None  # Hier only; level k is `classes`
+    k: int
+    hierarchy: Hierarchy | None  # Hier only; level k has the classes
     runners_up: tuple[int, ...]  # other likely k, the best first
-
-    @property
-    def k(self) -> int:
-        """The number of classes."""
-        return len(self.classes.offsets)
+    parameters: Parameters  # the mode's own part
 
     @property
     def leaf_classes(self) -> UInt8:
-        """The class of each leaf, and 0 for 0. For PDC the leaves are the classes."""
+        """The class of each leaf, and 0 for 0. Without a tree, the leaves are the classes."""
         return np.arange(self.k + 1, dtype=np.uint8) if self.hierarchy is None else self.hierarchy.levels[self.k - 1]
-
-    @property
-    def bands(self) -> int:
-        """The number of bands that an image must have."""
-        return len(self.scaling.steps)
 
 
 @dataclass(frozen=True)
@@ -70,15 +60,23 @@ class InitialLabels:
     spacing: int  # working pixels per cell
     leaves: UInt8  # (rows, cols) of cells: leaf ids for Hier and class ids for PDC; 0 where there is no data
     one_tile: bool = False  # the image is labelled at once, so it shows if a class has lost all its pixels
-    channels: Channels | None = None  # the image's, if it is one tile, so that it is not filtered twice
+    features: Any = None  # the mode's own, if the image is one tile, so that it is not filtered twice
+
+
+@dataclass(frozen=True)
+class SolverRun:
+    """What a solver saw and found before any refinement, for plots."""
+
+    sites: SiteHistograms
+    solution: Solution
+    channel_names: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Fit:
     """A model, and what else its fit found."""
 
-    model: Model
-    start: InitialLabels | None  # only where the sample was one whole image
-    sites: SiteHistograms  # those that the solver saw
-    solution: Solution  # the solver's own classes, before any refinement
+    model: Model[Any]
+    initial: InitialLabels | None  # only where the sample was one whole image
+    solver_run: SolverRun | None
     notes: tuple[str, ...]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class Record:
     versions: dict[str, str]  # of segtool and the libraries that decide a result
     changed_settings: dict[str, Any] = field(default_factory=dict)  # from that version's defaults, by dotted key
     method: str | None = None  # pdc or hier
+    mode: str | None = None  # None in a record of format 1
     rows: int = 0
     cols: int = 0
     bands: int = 0

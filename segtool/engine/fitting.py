@@ -3,57 +3,49 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from segtool.data.arrays import Array
-from segtool.data.classes import Classes
-from segtool.data.hierarchy import Hierarchy
-from segtool.data.model import Discriminant, Fit, InitialLabels, Method, Model
+from segtool.data.model import Fit, Method, Model
 from segtool.data.progress import Progress, silent
-from segtool.data.raster import Raster
-from segtool.engine.choice import choose_way
-from segtool.engine.compatibility import check_bands
+from segtool.data.raster import Raster, RasterInfo
+from segtool.engine.choice import Choice, choose_mode
 from segtool.engine.sampling import draw_sample
 from segtool.engine.scaling import photographs, scaled
-from segtool.features.extraction import describe
-from segtool.modes.numbering import canonical_levels
-from segtool.modes.objects.fitting import fit_regions
-from segtool.modes.textures.fitting import fit_lattice
+from segtool.errors import ModelError
+from segtool.modes import mode_named
+from segtool.modes.base import Sample
 from segtool.settings.root import Settings
 
 
 def fit_model(rasters: Sequence[Raster], method: Method, settings: Settings, progress: Progress = silent) -> Fit:
     """Find one set of classes in a bounded sample of some images."""
-    way = choose_way(_Checked(rasters, 1.0), settings)
-    if way.by_regions and len(rasters) > 1:
+    choice = choose_mode(_Checked(rasters, 1.0), settings)
+    if mode_named(choice.mode).whole_images and len(rasters) > 1:
         sample = replace(draw_sample(photographs(_Checked(rasters, 1.0), settings), settings), whole=False)
     else:
-        sample = draw_sample(_Checked(rasters, way.scale), settings)
-    if way.by_regions:  # their edges already say what the differences would
-        settings = replace(settings, features=replace(settings.features, differences=False))
-    described = describe(sample.tiles, settings.features)
-    fit = fit_regions if way.by_regions else fit_lattice
-    classes = fit(described.tiles, described.binning, method, settings, np.random.default_rng(settings.seed), progress)
-    levels = canonical_levels(classes)
+        sample = draw_sample(_Checked(rasters, choice.scale), settings)
+    return fit_sample(sample, rasters[0].info, choice, method, settings, progress)
+
+
+def fit_sample(
+    sample: Sample, info: RasterInfo, choice: Choice, method: Method, settings: Settings, progress: Progress
+) -> Fit:
+    """Have the chosen mode find the classes of a sample. `info` is that of one of its images."""
+    found = mode_named(choice.mode).fit(sample, method, settings, progress)
     model = Model(
+        mode=choice.mode,
         method=method,
         settings=settings,
-        scaling=described.scaling,
-        binning=described.binning,
-        scale=way.scale,
-        by_regions=way.by_regions,
-        classes=_ordered_classes(classes, levels),
-        leaves=classes.leaves and _reordered(classes.leaves, levels[-1, 1:]),
-        hierarchy=None if classes.costs is None else Hierarchy(levels[:, np.argsort(levels[-1])], classes.costs),
-        runners_up=classes.runners_up,
+        bands=info.bands,
+        is_rgb=info.is_rgb,
+        scale=choice.scale,
+        k=found.k,
+        hierarchy=found.hierarchy,
+        runners_up=found.runners_up,
+        parameters=found.parameters,
     )
-    channels = described.tiles[0] if max(described.tiles[0].shape) <= settings.tiling.size else None
-    start = (
-        InitialLabels(classes.spacing, levels[-1][classes.maps[0]], channels is not None, channels)
-        if sample.whole
-        else None
+    too_few = (
+        () if settings.k in ("auto", found.k) else (f"too flat or too small for {settings.k} classes; found {found.k}",)
     )
-    return Fit(model, start, classes.sites, classes.solution, _notes(model))
+    return Fit(model, found.initial, found.solver_run, choice.notes + found.notes + too_few)
 
 
 @dataclass(frozen=True)
@@ -72,21 +64,14 @@ class _Checked(Sequence[Raster]):
         return scaled(raster, self.scale)
 
 
-def _ordered_classes(classes: Classes, levels: Array) -> Discriminant:
-    if classes.ancestors is None:
-        return _reordered(classes.classes, levels[0, 1:])
-    level = len(classes.classes.offsets) - 1
-    return _reordered(classes.classes, levels[level, 1 + np.unique(classes.ancestors[level], return_index=True)[1]])
+def check_bands(info: RasterInfo, bands: int, is_rgb: bool, owner: str) -> None:
+    """Refuse an image whose bands are not those of `owner`."""
+    if (info.bands, info.is_rgb) != (bands, is_rgb):
+        raise ModelError(
+            f"{info.name} {_bands(info.bands, info.is_rgb)} but {owner} {_bands(bands, is_rgb)}; "
+            "choose like bands with --bands, or fit a model for each kind"
+        )
 
 
-def _reordered(discriminant: Discriminant, ids: Array) -> Discriminant:
-    order = np.argsort(ids)
-    return Discriminant(discriminant.table[order], discriminant.offsets[order])
-
-
-def _notes(model: Model) -> tuple[str, ...]:
-    if model.settings.k == "auto" and model.k == 1 and model.runners_up:
-        return ("it looks like one texture; give k to split it all the same",)
-    if model.settings.k == "auto" or model.k == model.settings.k:
-        return ()
-    return (f"too flat or too small for {model.settings.k} classes; found {model.k}",)
+def _bands(count: int, is_rgb: bool) -> str:
+    return "is RGB" if is_rgb else "has 1 band" if count == 1 else f"has {count} bands that are not RGB"

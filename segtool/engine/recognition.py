@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from segtool.data.arrays import Array, Bool, Float32, UInt8
-from segtool.data.features import Channels
 from segtool.numerics.compiler import kernel
 from segtool.numerics.smoothing import gaussian_taps, smooth
 
@@ -17,8 +16,6 @@ BINS = 8  # of lightness, each half a standard deviation wide
 FAINT = 0.01  # in standard deviations of lightness, or in log contrast: what is less counts as nothing
 LEAST_BLOCKS = 100  # fewer than this, 80 pixels square, hold too few windows for a lattice
 FLAT_SHARE = 0.3  # of blocks with no contrast at all, which only a drawing or an empty backdrop has
-DRAWN_STEPS = 0.2  # at most this share of a drawing's pixels differ from the next, across or down
-STRIDE = 7  # between the pixels that are asked; it is out of step with JPEG's blocks
 CONTRAST_WEIGHT, LIGHTNESS_WEIGHT = 0.3, 0.45  # of the logs below, beside 1 for the flicker of the histograms
 LEAST_FLICKER = 0.07  # a synthetic pattern whose period divides the block does not flicker at all
 THRESHOLD = 0.74  # benchmark mosaics reach 0.67, and half of the photographs lie above 0.85
@@ -27,15 +24,6 @@ THRESHOLD = 0.74  # benchmark mosaics reach 0.67, and half of the photographs li
 def is_photograph(light: Float32, valid: Bool | None) -> bool:
     """Whether edge-bounded regions suit an image better than a lattice. In doubt they do not."""
     return likeness(light, valid) > THRESHOLD
-
-
-def is_drawing(channels: Channels) -> bool:
-    """Whether a tile is made of plain areas. Its texture channels then hold nothing but the halos of their outlines."""
-    here, right, below = np.s_[:-1:STRIDE, :-1:STRIDE], np.s_[:-1:STRIDE, 1::STRIDE], np.s_[1::STRIDE, :-1:STRIDE]
-    steps = np.any([plane[here] != plane[there] for plane in channels.colour for there in (right, below)], axis=0)
-    if channels.valid is not None:
-        steps = steps[channels.valid[here]]
-    return np.count_nonzero(steps) <= DRAWN_STEPS * steps.size
 
 
 def likeness(light: Float32, valid: Bool | None) -> float:

@@ -1,7 +1,9 @@
 """The result that the Python functions return."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import SupportsInt
 
 import numpy as np
 
@@ -27,22 +29,22 @@ class Labelling:
 
     model: Model
     raster: Raster
-    start: InitialLabels | None
+    initial: InitialLabels | None
     settings: Settings
     cores: int
 
-    def maps(self, wanted: RequestedMaps) -> LabelMaps:
+    def maps(self, requested: RequestedMaps) -> LabelMaps:
         """Label the whole image."""
         with single_threaded(), thread_mapper(self.cores) as mapper:
-            return label_whole(self.model, self.raster, self.start, self.settings, wanted, mapper, silent)
+            return label_whole(self.model, self.raster, self.initial, self.settings, requested, mapper, silent)
 
     def segmentation(self, notes: tuple[str, ...] = ()) -> "Segmentation":
         """Make the classes, and leave the other maps for whoever asks."""
         model, info = self.model, self.raster.info
-        later = replace(self, start=self.start and replace(self.start, channels=None))  # they outweigh the image
-        scale = labelling_scale(model, info, self.start, self.settings)
+        later = replace(self, initial=self.initial and replace(self.initial, features=None))  # they take much memory
+        scale = labelling_scale(model, info, self.initial, self.settings)
         return Segmentation(
-            self.maps(RequestedMaps()).labels, model.k, model.runners_up, scale, info.notes + notes, later
+            self.maps(RequestedMaps()).labels, model.k, model.runners_up, model.mode, scale, info.notes + notes, later
         )
 
 
@@ -53,6 +55,7 @@ class Segmentation:
     labels: UInt8 = field(repr=False)  # (rows, cols): 1..k, and 0 where there is no data
     k: int  # the number of classes; after `Model.apply` an image may lack some
     runners_up: tuple[int, ...]  # other likely k, the best first
+    mode: str  # textures, objects, phases or guided
     scale: float  # the working resolution that was used
     notes: tuple[str, ...]
     _labelling: Labelling = field(repr=False)
@@ -88,3 +91,9 @@ class Segmentation:
     @cached_property
     def _leaves(self) -> UInt8:
         return self._labelling.maps(RequestedMaps(leaves=True)).present["leaves"]
+
+
+def lost_classes(areas: Iterable[SupportsInt]) -> tuple[str, ...]:
+    """Return a note on the classes that were fitted to an image but kept none of its pixels. `areas` start at id 1."""
+    lost = ", ".join(str(label) for label, area in enumerate(areas, 1) if not area)
+    return (f"no pixel is left in class {lost}, whose regions were too small to keep",) if lost else ()

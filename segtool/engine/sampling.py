@@ -1,7 +1,6 @@
 """The bounded sample of pixels on which a model is fitted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from segtool.data.arrays import Array
 from segtool.data.raster import Raster, RasterInfo, Tile, Window
 from segtool.data.windows import ceil_div, crop, read_all, within
 from segtool.errors import InputError
+from segtool.modes.base import Sample
 from segtool.settings.root import Settings
 
 # Four site windows wide. The default sample has 152 such patches, so a class with 2% of the area gets three.
@@ -17,14 +17,6 @@ PATCH_PIXELS = PATCH_SIDE**2
 PATCH_SHARE = 5 / 8  # of the budget, since patches cost more per pixel: they are laid out with gaps between them
 # Steps of 1/ρ and 1/ρ², with ρ the plastic number, cover a square evenly however soon they stop.
 EVEN_STEPS = np.array([0.7548776662466927, 0.5698402909980532])
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Whole images, or patches of them. Each has a valid pixel."""
-
-    tiles: tuple[Tile, ...]
-    whole: bool  # the one tile is the one image
 
 
 def draw_sample(rasters: Sequence[Raster], settings: Settings) -> Sample:

@@ -1,4 +1,4 @@
-"""The working resolution: choosing it, and seeing an image at it."""
+"""Seeing an image at a working resolution."""
 
 import math
 from collections.abc import Sequence
@@ -9,62 +9,25 @@ import numpy as np
 
 from segtool.data.model import InitialLabels, Model
 from segtool.data.raster import Raster, RasterInfo, Tile, Window
-from segtool.data.windows import ceil_div, crop, grow, read_all, split, within
-from segtool.engine.sampling import draw_patches
+from segtool.data.windows import ceil_div, crop, grow, split, within
 from segtool.features.resampling import resample
-from segtool.features.scale import empty_octaves, fineness, octave_contrasts
-from segtool.modes.objects.fitting import is_scene
+from segtool.modes import mode_named
 from segtool.settings.root import Settings
 
 # A scale is a fraction p/q, so that blocks of q input pixels become p working ones whichever window is read.
 LARGEST_BLOCK = 100
 SMALL_PIXELS = 330_000  # images up to this size are taken as they are
 PHOTOGRAPH_PIXELS = 481 * 321  # the size for which edge-bounded regions are tuned
-SURVEY_PATCHES = 24
-# Fineness is 0.01 to 0.08 for most photographs of several megapixels, and 0.15 to 0.5 for most sharp textures.
-SOFT, FINE = 0.08, 0.14
-NEARLY = 2.5  # a soft image whose detail ends within this factor of a photograph's size is taken at that size
-CLOSE_UP_SIDE = 1024
 SAMPLES_AT_ONCE = 2**23  # of the input, which bounds the memory of a strong reduction
 
 
-def choose_scale(raster: Raster, settings: Settings) -> float:
-    """Return the scale at which to fit an image."""
-    if settings.input.scale != "auto":
-        return float(as_fraction(settings.input.scale))
-    info = raster.info
-    if info.georeference is not None or info.rows * info.cols <= SMALL_PIXELS:
-        return 1.0
-    as_photograph = photograph_scale(info)
-    if settings.scene.regions == "always":
-        return as_photograph
-    contrasts = octave_contrasts(draw_patches(raster, SURVEY_PATCHES, np.random.default_rng(0)))
-    as_texture = max(0.5 ** empty_octaves(contrasts), as_photograph)
-    overview = read_all(scaled(raster, as_photograph))
-    judging = replace(settings, scene=replace(settings.scene, regions="auto"))
-    fine = fineness(contrasts, overview)
-    if is_scene(overview, judging):
-        # Fine textures blur into flat areas and pass for a photograph, so they get a second look from close up.
-        reduce = fine < FINE or is_scene(_close_up(scaled(raster, as_texture)), judging)
-    else:
-        reduce = fine < SOFT and as_texture < min(1, NEARLY * as_photograph)
-    return as_photograph if reduce else as_texture
-
-
-def _close_up(raster: Raster) -> Tile:
-    """Return the middle of an image."""
-    info = raster.info
-    rows, cols = min(info.rows, CLOSE_UP_SIDE), min(info.cols, CLOSE_UP_SIDE)
-    return raster.read(Window((info.rows - rows) // 2, (info.cols - cols) // 2, rows, cols))
-
-
-def labelling_scale(model: Model, info: RasterInfo, start: InitialLabels | None, settings: Settings) -> float:
-    """Return the scale at which to label an image. With a `start`, it is the image that the model was fitted on."""
-    if start is not None:
+def labelling_scale(model: Model, info: RasterInfo, initial: InitialLabels | None, settings: Settings) -> float:
+    """Return the scale at which to label an image. With a `initial`, it is the image that the model was fitted on."""
+    if initial is not None:
         return model.scale
     if settings.input.scale != "auto":
         return float(as_fraction(settings.input.scale))
-    return photograph_scale(info) if model.by_regions else model.scale
+    return photograph_scale(info) if mode_named(model.mode).whole_images else model.scale
 
 
 def photographs(rasters: Sequence[Raster], settings: Settings) -> list[Raster]:

@@ -20,7 +20,8 @@ from segtool.engine.scaling import as_fraction, labelling_scale, scaled
 from segtool.errors import InputError
 from segtool.labelmaps.enlarge import RIM, Placed, enlarge, tap_step
 from segtool.labelmaps.small_regions import absorb_small_classes, absorb_small_leaves
-from segtool.modes.textures.labelling import alignment, halo, label_tile
+from segtool.modes import mode_named
+from segtool.modes.base import TileContext
 from segtool.settings.root import Settings
 from segtool.storage.spool import spooled
 
@@ -30,17 +31,17 @@ Tiles: TypeAlias = Iterator[tuple[Window, LabelMaps]]
 def label_raster(
     model: Model,
     raster: Raster,
-    start: InitialLabels | None,
+    initial: InitialLabels | None,
     settings: Settings,
-    wanted: RequestedMaps,
+    requested: RequestedMaps,
     mapper: Mapper,
     progress: Progress,
 ) -> Tiles:
     """Yield the labels of windows that together cover the image once, at the input's resolution."""
     info, leaf_classes = raster.info, model.leaf_classes
-    ratio = as_fraction(labelling_scale(model, info, start, settings))
-    wanted = replace(wanted, leaves=wanted.leaves and model.hierarchy is not None)
-    job = _Labelling(model, scaled(raster, ratio), start, wanted)
+    ratio = as_fraction(labelling_scale(model, info, initial, settings))
+    requested = replace(requested, leaves=requested.leaves and model.hierarchy is not None)
+    job = _Labelling(model, scaled(raster, ratio), initial, requested)
     windows = _cores(model, job.working.info, settings)
     if ratio == 1:
         results = _for_jobs(len(windows), mapper)(job.label, windows)
@@ -58,7 +59,7 @@ def label_raster(
     # Enlarging can leave specks smaller than a working pixel, which no class was found for.
     if (min_size := max(settings.refine.min_size, math.floor(1 / ratio**2))) > 1:
         tiles = _rework(tiles, info, lambda strips: absorb_small_classes(strips, min_size, leaf_classes))
-        if wanted.leaves:
+        if requested.leaves:
             tiles = _rework(tiles, info, lambda strips: absorb_small_leaves(strips, min_size, leaf_classes))
     return tiles
 
@@ -66,15 +67,15 @@ def label_raster(
 def label_whole(
     model: Model,
     raster: Raster,
-    start: InitialLabels | None,
+    initial: InitialLabels | None,
     settings: Settings,
-    wanted: RequestedMaps,
+    requested: RequestedMaps,
     mapper: Mapper,
     progress: Progress,
 ) -> LabelMaps:
     """Return the labels of a whole image, in memory."""
     info, result = raster.info, None
-    for window, maps in label_raster(model, raster, start, settings, wanted, mapper, progress):
+    for window, maps in label_raster(model, raster, initial, settings, requested, mapper, progress):
         result = result or maps.each(lambda _: np.empty((info.rows, info.cols), np.uint8))
         for name, plane in result.present.items():
             plane[window.slices] = maps.present[name]
@@ -88,8 +89,8 @@ class _Labelling:
 
     model: Model
     working: Raster
-    start: InitialLabels | None
-    wanted: RequestedMaps
+    initial: InitialLabels | None
+    requested: RequestedMaps
 
     def label(self, window: Window) -> LabelMaps:
         return self._label(window)[0]
@@ -101,23 +102,26 @@ class _Labelling:
         return maps, Placed(crop(seen.tile, within(window, seen.window)), window)
 
     def _label(self, window: Window) -> tuple[LabelMaps, Placed]:
-        padded = grow(window, halo(self.model), self.working.info, alignment(self.model))
+        mode = mode_named(self.model.mode)
+        padded = grow(window, mode.halo(self.model), self.working.info, mode.alignment(self.model))
         tile = self.working.read(padded)
         maps = (
-            label_tile(self.model, tile, self._start_in(padded), self.wanted) if has_data(tile) else self._blank(tile)
+            mode.label(self.model, tile, TileContext(self._initial_in(padded)), self.requested)
+            if has_data(tile)
+            else self._blank(tile)
         )
         return _crop_maps(maps, within(window, padded)), Placed(tile, padded)
 
-    def _start_in(self, window: Window) -> InitialLabels | None:
-        if self.start is None:
+    def _initial_in(self, window: Window) -> InitialLabels | None:
+        if self.initial is None:
             return None
-        spacing = self.start.spacing
+        spacing = self.initial.spacing
         cells = tuple(slice(span.start // spacing, ceil_div(span.stop, spacing)) for span in window.slices)
-        return replace(self.start, leaves=np.ascontiguousarray(self.start.leaves[cells]))
+        return replace(self.initial, leaves=np.ascontiguousarray(self.initial.leaves[cells]))
 
     def _blank(self, tile: Tile) -> LabelMaps:
         blank = np.zeros(tile.shape, np.uint8)
-        return LabelMaps(blank, blank if self.wanted.leaves else None, blank if self.wanted.confidence else None)
+        return LabelMaps(blank, blank if self.requested.leaves else None, blank if self.requested.confidence else None)
 
 
 @dataclass(frozen=True)
@@ -139,8 +143,9 @@ class _Enlarging:
 
 def _cores(model: Model, info: RasterInfo, settings: Settings) -> list[Window]:
     """Return the windows that are labelled at once, without their halos."""
-    if not model.by_regions:
-        return list(split(whole(info), settings.tiling.size, alignment(model)))
+    mode = mode_named(model.mode)
+    if not mode.whole_images:
+        return list(split(whole(info), settings.tiling.size, mode.alignment(model)))
     if info.rows * info.cols > settings.tiling.sample_pixels:
         raise InputError(
             f"{info.name} would be {info.cols}×{info.rows} at this scale, and a model of photographs labels at most "

@@ -1,13 +1,14 @@
 """Which levels of an image's tree are stable: from the image, its model or its record."""
 
+import math
+
 import numpy as np
 
-from segtool.data.hierarchy import Hierarchy
+from segtool.data.hierarchy import Hierarchy, Validation
 from segtool.data.model import Model
 from segtool.data.progress import Progress, silent
 from segtool.data.raster import Raster
-from segtool.data.record import Record
-from segtool.data.validation import Validation
+from segtool.data.record import LevelRecord, Record
 from segtool.errors import InputError
 from segtool.settings.root import Settings
 from segtool.solvers.hier.validation import stable_levels
@@ -37,3 +38,18 @@ def validate_record(record: Record) -> Validation:
     levels = np.array([(0, *level.classes) for level in record.tree], np.uint8)
     costs = np.array([level.cost for level in record.tree])
     return Validation(record.k, record.runners_up, stable_levels(costs), Hierarchy(levels, costs))
+
+
+def level_records(hierarchy: Hierarchy | None) -> tuple[LevelRecord, ...]:
+    """Describe every level, with the range of λ in which it is the best, if it has one."""
+    if hierarchy is None:
+        return ()
+    ranges = {
+        level.k: (level.lambda_low, level.lambda_high if math.isfinite(level.lambda_high) else None, level.stability)
+        for level in stable_levels(hierarchy.costs)
+    }
+    levels = zip(hierarchy.costs.tolist(), hierarchy.levels[:, 1:].tolist(), strict=True)
+    return tuple(
+        LevelRecord(k, cost, tuple(classes), *ranges.get(k, (None, None, None)))
+        for k, (cost, classes) in enumerate(levels, 1)
+    )

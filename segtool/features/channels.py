@@ -11,7 +11,7 @@ from segtool.data.features import Channels
 from segtool.data.model import BandScaling
 from segtool.data.raster import Tile
 from segtool.data.sites import Binning
-from segtool.features.bands import colour_names, colour_planes
+from segtool.features.bands import colour_names, colour_planes, fit_scaling
 from segtool.features.binning import bin_planes, fit_binning
 from segtool.features.differences import difference_names, differences
 from segtool.features.gabor import gabor_magnitudes, gabor_names
@@ -30,6 +30,15 @@ class Planes:
     colour: tuple[Float32, ...]
     channels: tuple[Float32, ...]  # those in use; the coarse ones are reduced in size
     valid: Bool | None
+
+
+@dataclass(frozen=True)
+class Described:
+    """The channels of some tiles, with the scaling and the bins that were fitted to them."""
+
+    scaling: BandScaling
+    binning: Binning
+    tiles: tuple[Channels, ...]
 
 
 def channel_names(scaling: BandScaling, settings: FeatureSettings) -> tuple[str, ...]:
@@ -52,6 +61,14 @@ def channel_windows(channels: int, features: FeatureSettings, sites: SiteSetting
     """Return the side of each channel's window."""
     windows = dict(zip(features.wavelengths, sites.texture_windows, strict=False))
     return tuple(windows.get(wavelength, sites.window) for wavelength in channel_wavelengths(channels, features))
+
+
+def describe(tiles: Sequence[Tile], settings: FeatureSettings) -> Described:
+    """Filter the tiles, and bin them all alike."""
+    scaling = fit_scaling(tiles)
+    planes = [filter_tile(tile, scaling, settings) for tile in tiles]
+    binning = binning_for(planes, scaling, settings)
+    return Described(scaling, binning, tuple(bin_tile(each, binning) for each in planes))
 
 
 def filter_tile(tile: Tile, scaling: BandScaling, settings: FeatureSettings) -> Planes:

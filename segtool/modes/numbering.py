@@ -3,21 +3,18 @@
 import numpy as np
 
 from segtool.data.arrays import Array, Int32, UInt8
-from segtool.data.classes import Classes
 
 
-def canonical_levels(classes: Classes) -> UInt8:
-    """Return (levels, leaves + 1) tables from a leaf as found, from 1, to its id at each level. PDC has one level."""
-    sites = classes.sites
-    channel = len(sites.binning.circular[:3]) - 1 if sites.binning.circular[0] else 0  # V of HSV, or else the first
-    shades = sites.frequencies[:, channel] @ np.arange(sites.binning.bins)
-    count = len((classes.leaves or classes.classes).offsets)
-    areas, totals = (np.bincount(classes.site_leaves, w, count) for w in (sites.weights, sites.weights * shades))
+def canonical_levels(areas: Array, totals: Array, ancestors: Int32 | None) -> UInt8:
+    """Return (levels, leaves + 1) tables from a leaf as found, from 1, to its id at each level. PDC has one level.
+
+    `areas` are those of the leaves, and `totals` their lightness summed over those areas.
+    """
     ids: Array
-    if classes.ancestors is None:
+    if ancestors is None:
         ids = np.argsort(np.argsort(totals / np.maximum(areas, 1e-9), kind="stable"))[None]
     else:
-        ids = _number_splits(classes.ancestors, areas, totals)
+        ids = _number_splits(ancestors, areas, totals)
     return np.pad(ids + 1, ((0, 0), (1, 0))).astype(np.uint8)
 
 

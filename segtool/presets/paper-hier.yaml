@@ -1,5 +1,6 @@
 # Hierarchical texture segmentation as published: 12 Gabor channels on three octaves, no colour, no spatial prior.
 # A 512 × 512 image has the paper's sizes: N = 64², 150 N pairs and K = 24.
+mode: textures
 input:
   scale: 1
 features:
@@ -11,8 +12,6 @@ features:
 sites:
   spacing: 8
   texture_windows: [18, 36, 72]  # nine wavelengths each
-scene:
-  regions: never
 anneal:
   sweeps: 3
 hier:

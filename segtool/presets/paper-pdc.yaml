@@ -1,4 +1,5 @@
 # Parametric distributional clustering as published: HSV, four orientations at two scales, no spatial prior.
+mode: textures
 input:
   scale: 1
 features:
@@ -10,8 +11,6 @@ features:
 sites:
   spacing: 8
   window: 32
-scene:
-  regions: never
 anneal:
   cooling: 0.5
   sweeps: 6

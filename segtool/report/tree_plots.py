@@ -8,8 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from segtool.data.arrays import Float64, UInt8
-from segtool.data.hierarchy import Hierarchy, StableLevel
-from segtool.data.validation import Validation
+from segtool.data.hierarchy import Hierarchy, StableLevel, Validation
 from segtool.report.overlay import tint
 from segtool.report.palette import hex_colours
 from segtool.report.pictures import fitted, resize_labels, resize_picture

@@ -27,7 +27,7 @@ from segtool.storage.spool import spooled
 
 OVERLAY_SIDE = 2048  # a larger image's overlay is reduced, by a whole factor, to fit a screen
 # Whatever is saved, the report draws a tree's levels from its leaves, and sorts by confidence.
-WANTED = RequestedMaps(leaves=True, confidence=True)
+REQUESTED = RequestedMaps(leaves=True, confidence=True)
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from segtool.data.hierarchy import Validation
 from segtool.data.model import Fit
-from segtool.data.validation import Validation
 from segtool.engine.validation import validate_model
 from segtool.report.solver_plots import histogram_plot, trace_plot
 from segtool.report.tree_plots import stability_plot, tree_plot
@@ -14,10 +14,12 @@ from segtool.storage.run_folder import PlotKind, RunFolder
 
 def write_plots(folder: RunFolder, name: str, fit: Fit) -> list[Path]:
     """Write what `--save plots` asks for. The image's previews must be in the folder."""
-    written = [
-        _write(folder, name, "trace", trace_plot(name, fit.solution.trace)),
-        _write(folder, name, "histograms", histogram_plot(name, fit.sites, fit.solution, _channel_names(fit))),
-    ]
+    written = []
+    if run := fit.solver_run:
+        written.append(_write(folder, name, "trace", trace_plot(name, run.solution.trace)))
+        written.append(
+            _write(folder, name, "histograms", histogram_plot(name, run.sites, run.solution, run.channel_names))
+        )
     if fit.model.hierarchy is not None:
         preview = read_previews(folder, name, fit.model.hierarchy.depth)
         written += write_tree_plots(folder, name, validate_model(fit.model), preview)
@@ -35,9 +37,3 @@ def write_tree_plots(folder: RunFolder, name: str, validation: Validation, previ
 def _write(folder: RunFolder, name: str, kind: PlotKind, png: bytes) -> Path:
     write_bytes(folder.plot(name, kind), png)
     return folder.plot(name, kind)
-
-
-def _channel_names(fit: Fit) -> tuple[str, ...]:
-    from segtool.features.channels import channel_names  # a finished run's plots need no kernels
-
-    return channel_names(fit.model.scaling, fit.model.settings.features)

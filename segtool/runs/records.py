@@ -9,6 +9,7 @@ from segtool.errors import InputError, SettingsError
 from segtool.settings.checking import build
 from segtool.settings.resolve import to_mapping
 from segtool.storage.atomic import write_bytes
+from segtool.storage.migration import upgrade_record
 from segtool.storage.run_folder import Product, RunFolder
 
 Entry = TypeVar("Entry", Record, Failure)
@@ -60,7 +61,7 @@ def _read(kind: type[Entry], path: Path) -> Entry:
         content = json.loads(path.read_bytes())
         if content["format_version"] > FORMAT_VERSION:
             raise NewerRecordError(f"{path} was written by a newer segtool; upgrade to read it")
-        return build(kind, content)
+        return build(kind, upgrade_record(content) if kind is Record and content["format_version"] == 1 else content)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except (ValueError, TypeError, KeyError, RecursionError, SettingsError) as error:

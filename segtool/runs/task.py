@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from segtool.data.progress import Mapper, Progress
 from segtool.data.record import Fingerprint, Record
@@ -48,12 +46,3 @@ class Outcome:
     status: Literal["done", "skipped", "failed", "refused"]  # refused: it has a result that must not be replaced
     record: Record | None = None
     reason: str | None = None  # where there is no record
-
-
-def deferred(module: str, function: str, **keywords: Any) -> Callable[..., Any]:
-    """Return a function of `segtool.pipeline` that is imported when it is called, so that a skipped image is quick."""
-    return partial(_call, f"segtool.runs.{module}", function, **keywords)
-
-
-def _call(module: str, function: str, /, *arguments: Any, **keywords: Any) -> Any:
-    return getattr(import_module(module), function)(*arguments, **keywords)

@@ -5,10 +5,11 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from segtool.errors import SettingsError
-from segtool.settings.checking import build
+from segtool.settings.checking import FieldError, build
 from segtool.settings.root import Settings
 
 FREE_AFTER_FIT = ("input.", "tiling.", "refine.min_size")
+MODE_BY_REGIONS = {"auto": "auto", "always": "objects", "never": "textures"}
 
 
 def to_mapping(section: Any) -> dict[str, Any]:
@@ -26,7 +27,7 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     if not changes:
         return settings
     merged = to_mapping(settings)
-    for key, value in flattened(changes).items():
+    for key, value in migrated(flattened(changes)).items():
         section, _, name = key.partition(".")
         if name and isinstance(merged.get(section), dict):
             merged[section][name] = value
@@ -35,6 +36,17 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
         elif not (isinstance(merged.get(section), dict) and value in ("", None)):  # a section with nothing under it
             merged[section] = value
     return build(Settings, merged)
+
+
+def migrated(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """Return values by dotted key, with format 1's `scene.regions` turned into `mode` unless that is given too."""
+    values = dict(flat)
+    if "scene.regions" in values:
+        regions = str(values.pop("scene.regions")).strip().lower()
+        if regions not in MODE_BY_REGIONS:
+            raise FieldError(("scene", "regions"), "has become `mode`; use that")
+        values.setdefault("mode", MODE_BY_REGIONS[regions])
+    return values
 
 
 def flattened(mapping: Mapping[str, Any]) -> dict[str, Any]:

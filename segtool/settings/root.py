@@ -6,11 +6,9 @@ from typing import Literal
 from segtool.errors import SettingsError
 from segtool.settings.declaration import setting
 from segtool.settings.features import FeatureSettings, SiteSettings
-from segtool.settings.refinement import RefineSettings
 from segtool.settings.run import InputSettings, OutputSettings
-from segtool.settings.scene import SceneSettings
 from segtool.settings.solvers import AnnealSettings, HierSettings, PdcSettings
-from segtool.settings.tiling import TilingSettings
+from segtool.settings.stages import RefineSettings, SceneSettings, TilingSettings
 
 
 @dataclass(frozen=True)
@@ -18,6 +16,7 @@ class Settings:
     """Everything that decides a result."""
 
     k: int | Literal["auto"] = setting("auto", "Number of classes.", low=1, high=255)
+    mode: Literal["auto", "textures", "objects"] = setting("auto", "What a class is. auto chooses from the image.")
     seed: int = setting(0, "Seed of every random choice.", low=0, high=2**32 - 1)
     input: InputSettings = field(default_factory=InputSettings)
     features: FeatureSettings = field(default_factory=FeatureSettings)

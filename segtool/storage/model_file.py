@@ -1,29 +1,45 @@
 """Models as .npz files: an array for each array field of `Model`, and JSON for the rest. Nothing is pickled."""
 
 import json
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass, make_dataclass
+from itertools import pairwise
 from pathlib import Path
 from types import NoneType
-from typing import Any, get_args
+from typing import Any, Protocol, get_args
 
 import numpy as np
 
 from segtool.data.arrays import Array, Bool, Float32, Float64, Int32, UInt8
+from segtool.data.hierarchy import Hierarchy
 from segtool.data.model import Model
 from segtool.errors import ModelError
 from segtool.settings.checking import build
 from segtool.settings.root import Settings
 from segtool.storage.atomic import replacing
-from segtool.storage.model_checks import check_model
+from segtool.storage.limits import MAX_BANDS
+from segtool.storage.migration import upgrade_model
 from segtool.version import VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+MAX_CLASSES = 255  # labels are bytes
+MAX_SCALE = 4
 MAX_BYTES = 2**28  # unpacked; 255 classes and leaves with 256 bands and 64 bins take about a sixth of this
 ZIP_SIGNATURE = b"PK"
 DTYPES = {Bool: np.bool_, UInt8: np.uint8, Int32: np.int32, Float32: np.float32, Float64: np.float64}
 
 
-def save_model(model: Model, path: Path) -> None:
+class StoredMode(Protocol):
+    """What a mode says of its part of a model: the dataclass that holds it, and a check that raises ValueError."""
+
+    @property
+    def parameters(self) -> type: ...
+
+    @property
+    def check(self) -> Callable[[Model[Any]], None]: ...
+
+
+def save_model(model: Model[Any], path: Path) -> None:
     """Write a model to exactly this path."""
     arrays: dict[str, Any] = {}
     text = json.dumps(_store(Model, model, "", arrays))
@@ -31,14 +47,14 @@ def save_model(model: Model, path: Path) -> None:
         np.savez_compressed(file, format_version=FORMAT_VERSION, segtool_version=VERSION, model=text, **arrays)
 
 
-def load_model(path: Path) -> Model:
+def read_model(path: Path, mode_named: Callable[[str], StoredMode]) -> Model[Any]:
     """Read a model, and check every type, shape and range that labelling relies on."""
     try:
         with path.open("rb") as file:
             if file.read(len(ZIP_SIGNATURE)) != ZIP_SIGNATURE:
                 raise ModelError(f"{path} is not a segtool model; make one with `segtool fit`")
             file.seek(0)
-            return _read(path, np.load(file, allow_pickle=False))
+            return _read(path, np.load(file, allow_pickle=False), mode_named)
     except ModelError:
         raise
     except Exception as error:  # zip, zlib, NumPy and JSON each have their own
@@ -48,7 +64,7 @@ def load_model(path: Path) -> Model:
         raise ModelError(f"{path} is damaged ({cause}); copy it again or fit it again") from error
 
 
-def _read(path: Path, archive: Any) -> Model:
+def _read(path: Path, archive: Any, mode_named: Callable[[str], StoredMode]) -> Model[Any]:
     if "format_version" not in archive:
         raise ModelError(f"{path} is not a segtool model; make one with `segtool fit`")
     if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
@@ -60,16 +76,40 @@ def _read(path: Path, archive: Any) -> Model:
         )
     if version < 1:
         raise ValueError(f"there is no format {version}")
-    model: Model = _restore(Model, json.loads(str(archive["model"])), "", archive)
-    check_model(model)
+    stored = json.loads(str(archive["model"]))
+    stored = upgrade_model(stored, archive) if version == 1 else stored
+    mode = mode_named(stored["mode"])
+    kinds = {field.name: field.type for field in fields(Model)} | {"parameters": mode.parameters}
+    model: Model[Any] = Model(**{name: _restore(kind, stored[name], name, archive) for name, kind in kinds.items()})
+    require(1 <= model.bands <= MAX_BANDS and (model.bands == 3 or not model.is_rgb), "bands")
+    require(0 < model.scale <= MAX_SCALE, "scale")
+    require(all(1 <= k <= MAX_CLASSES for k in (model.k, *model.runners_up)), "k")
+    require((model.method == "hier") == (model.hierarchy is not None), "method")
+    require(model.hierarchy is None or (_is_tree(model.hierarchy) and model.k <= model.hierarchy.depth), "hierarchy")
+    mode.check(model)
     return model
+
+
+def require(holds: object, part: str) -> None:
+    """Refuse a part of a model that came from a file. The kernels that will index its arrays check no bounds."""
+    if not holds:
+        raise ValueError(f"{part} is out of range, or does not fit the rest")
+
+
+def _is_tree(tree: Hierarchy) -> bool:
+    """Level k uses each id from 1 to k, keeps 0 for no data, and lies within the level before."""
+    if tree.levels.shape != (tree.depth, tree.depth + 1) or tree.costs.shape != (tree.depth,):
+        return False
+    levels = tree.levels.tolist()
+    numbered = all(level[0] == 0 and set(level[1:]) == set(range(1, k + 1)) for k, level in enumerate(levels, 1))
+    return numbered and all(len(set(zip(*pair, strict=True))) == k + 1 for k, pair in enumerate(pairwise(levels), 2))
 
 
 def _store(kind: Any, value: Any, name: str, arrays: dict[str, Array]) -> Any:
     """Return a value as JSON holds it. An array goes to `arrays`, and leaves its name there in its place."""
     if value is None:
         return None
-    kind = _required(kind)
+    kind = type(value) if is_dataclass(value) else _required(kind)
     if kind in DTYPES:
         arrays[name] = np.asarray(value, DTYPES[kind])
         return name
@@ -83,7 +123,7 @@ def _restore(kind: Any, stored: Any, name: str, archive: Any) -> Any:
         return None
     kind = _required(kind)
     if kind in DTYPES:
-        array = archive[name]
+        array = archive[stored]
         if array.dtype.type is not DTYPES[kind] or not np.isfinite(array).all():
             raise ValueError(f"{name} does not hold finite {DTYPES[kind].__name__} values")
         return np.require(array, DTYPES[kind], ["C", "A", "W"])

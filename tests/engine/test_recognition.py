@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from segtool.engine.recognition import BINS, BLOCK, _histograms, is_drawing, likeness
-from segtool.modes.objects.fitting import is_scene
-from segtool.settings.resolve import changed
-from segtool.settings.root import Settings
+import segtool
+from segtool.engine.choice import is_scene
+from segtool.engine.recognition import BINS, BLOCK, _histograms, likeness
+from segtool.modes.objects.cells import is_drawing
 from tests.reference.scene import PALETTE, as_tile, channels_of, noisy, shapes
 
 SAMPLES = Path(__file__).parents[2] / "sample_images"
@@ -29,12 +29,12 @@ def test_block_histograms_agree_with_numpy():
 @pytest.mark.parametrize("name", ["cat.jpg", "coffee.jpg", "rocket.jpg", "mosaic.png", "textures/gravel.png"])
 def test_photographs_are_told_from_textures_in_colour_and_in_grey(name, grey):
     pixels = read(SAMPLES / name, grey)
-    assert is_scene(as_tile(pixels), Settings()) == name.endswith(".jpg")
+    assert is_scene(as_tile(pixels)) == name.endswith(".jpg")
 
 
 def test_the_setting_overrules_the_test():
-    assert is_scene(as_tile(read(SAMPLES / "mosaic.png")), changed(Settings(), {"scene.regions": "always"}))
-    assert not is_scene(as_tile(read(SAMPLES / "cat.jpg")), changed(Settings(), {"scene.regions": "never"}))
+    assert segtool.segment_pdc(SAMPLES / "mosaic.png", config={"mode": "objects"}).mode == "objects"
+    assert segtool.segment_pdc(SAMPLES / "cat.jpg", config={"mode": "textures"}).mode == "textures"
 
 
 def test_exposure_does_not_matter():
@@ -49,17 +49,17 @@ def test_a_masked_collar_does_not_make_a_mosaic_a_drawing():
 
 
 def test_plain_shapes_are_a_drawing_and_gratings_are_textures():
-    assert is_scene(as_tile(PALETTE[shapes()]), Settings())
+    assert is_scene(as_tile(PALETTE[shapes()]))
     assert is_drawing(channels_of(PALETTE[shapes()]))
     assert not is_drawing(channels_of(noisy(PALETTE[shapes()])))
     rows, cols = np.indices((256, 256))
     for phases in (rows, np.where(cols < 128, rows, cols)):
         grating = np.uint8(128 + 100 * np.sin(phases * np.pi / 4))
-        assert not is_scene(as_tile(grating), Settings())
+        assert not is_scene(as_tile(grating))
         assert not is_drawing(channels_of(grating))
 
 
 def test_no_benchmark_mosaic_is_taken_for_a_photograph_and_most_photographs_are(shared_data):
     for folder in (shared_data / "bench").glob("*/images"):
-        share = np.mean([is_scene(as_tile(read(path)), Settings()) for path in folder.iterdir()])
+        share = np.mean([is_scene(as_tile(read(path))) for path in folder.iterdir()])
         assert share > 0.8 if folder.parent.name == "bsds" else share == 0, folder

@@ -10,7 +10,8 @@ from benchmarks.mosaics import SAMPLES, compose, load_plates, read_picture
 from segtool.data.raster import Georeference, Window
 from segtool.data.windows import read_all, split, whole
 from segtool.engine import scaling
-from segtool.engine.scaling import choose_scale, photograph_scale, photographs, scaled
+from segtool.engine.choice import choose_scale
+from segtool.engine.scaling import photograph_scale, photographs, scaled
 from segtool.settings.root import Settings
 from segtool.settings.run import InputSettings
 from segtool.storage.arrays import array_raster

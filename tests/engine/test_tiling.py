@@ -39,7 +39,7 @@ def fit(request):
 
 @pytest.mark.parametrize("with_start", [False, True])
 def test_tiled_labels_equal_whole_ones_with_no_line_on_the_edges(fit, with_start):
-    raster, start = raster_of(MOSAIC.image), fit.start if with_start else None
+    raster, start = raster_of(MOSAIC.image), fit.initial if with_start else None
     whole, tiled = (label(fit.model, raster, changes, start).labels for changes in ({}, TILED))
     differ = whole != tiled
     assert differ.mean() <= 0.001
@@ -88,4 +88,4 @@ def test_threads_and_pickled_jobs_give_the_same_labels_and_report_each_tile(fit,
 
 def test_a_model_of_photographs_refuses_a_scale_that_does_not_fit_one_tile(fit):
     with pytest.raises(InputError, match="lower --scale"):
-        label(replace(fit.model, by_regions=True), raster_of(MOSAIC.image), {"input.scale": 4})
+        label(replace(fit.model, mode="objects"), raster_of(MOSAIC.image), {"input.scale": 4})

@@ -19,16 +19,16 @@ LEAVES = 6
 def store() -> None:
     """Each model is fitted to a whole picture, and labels a part of it."""
     kinds = {
-        "lattice": ("never", compose(with_variants(load_plates(), LEAVES), 0, LEAVES, (320, 320)).image),
-        "regions": ("always", read_picture(SAMPLE_PLATES.parent / "coffee.jpg")[::3, ::3]),
+        "lattice": ("textures", compose(with_variants(load_plates(), LEAVES), 0, LEAVES, (320, 320)).image),
+        "regions": ("objects", read_picture(SAMPLE_PLATES.parent / "coffee.jpg")[::3, ::3]),
     }
     CURRENT.mkdir()
-    for kind, (regions, picture) in kinds.items():
+    for kind, (mode, picture) in kinds.items():
         rows, cols = picture.shape[:2]
         part = picture[rows // 5 : -rows // 5, cols // 5 : -cols // 5]
         iio.imwrite(CURRENT / f"{kind}.png", part)
         for method in ("pdc", "hier"):
-            model = segtool.fit(picture, 3, method=method, max_k=LEAVES, config={"scene.regions": regions})
+            model = segtool.fit(picture, 3, method=method, max_k=LEAVES, config={"mode": mode})
             model.save(CURRENT / f"{kind}-{method}.npz")
             result = model.apply(part)
             iio.imwrite(CURRENT / f"{kind}-{method}-k3.png", result.labels)

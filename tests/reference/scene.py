@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from segtool.data.raster import Tile
-from segtool.features.extraction import describe
+from segtool.features.channels import describe
 from segtool.settings.features import FeatureSettings
 
 PALETTE = np.uint8([[235, 235, 235], [200, 30, 30], [30, 60, 200], [20, 160, 60]])

@@ -7,9 +7,9 @@ from PIL import Image
 
 from segtool.data.raster import Tile
 from segtool.data.solution import Mixtures
+from segtool.engine.features import extract_features
 from segtool.engine.fitting import fit_model
 from segtool.engine.validation import validate_record
-from segtool.features.extraction import extract_features
 from segtool.report.contact_sheet import contact_sheet
 from segtool.report.overlay import tint
 from segtool.report.sheet import Sheet

@@ -9,8 +9,10 @@ from segtool.data.model import BandScaling, Discriminant, Model
 from segtool.data.sites import Binning
 from segtool.errors import ModelError
 from segtool.features.channels import channel_names
+from segtool.modes import load_model
+from segtool.modes.histograms import HistogramParameters
 from segtool.settings.root import Settings
-from segtool.storage.model_file import load_model, save_model
+from segtool.storage.model_file import FORMAT_VERSION, save_model
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +23,18 @@ def model():
     two, three = (Discriminant(rng.random((k, channels, bins), np.float32), rng.random(k, np.float32)) for k in (2, 3))
     binning = Binning(np.sort(rng.random((channels, bins - 1), np.float32)), np.zeros(channels, bool))
     tree = Hierarchy(np.uint8([[0, 1, 1, 1], [0, 1, 2, 1], [0, 1, 2, 3]]), np.array([3.0, 2, 1]))
-    return Model("hier", settings, scaling, binning, 0.5, False, two, three, tree, (np.int64(3),))
+    return Model(
+        "textures",
+        "hier",
+        settings,
+        3,
+        True,
+        0.5,
+        2,
+        tree,
+        (np.int64(3),),
+        HistogramParameters(scaling, binning, two, three),
+    )
 
 
 @pytest.fixture
@@ -45,14 +58,17 @@ def rewrite(path, change):
 
 
 def test_a_model_of_either_method_comes_back_unchanged_whatever_its_suffix(model, tmp_path):
-    for original in (model, replace(model, method="pdc", leaves=None, hierarchy=None, runners_up=())):
+    for original in (
+        model,
+        replace(model, method="pdc", parameters=replace(model.parameters, leaves=None), hierarchy=None, runners_up=()),
+    ):
         save_model(original, tmp_path / "model.bin")
         assert same(load_model(tmp_path / "model.bin"), original)
 
 
 def test_a_newer_format_asks_for_an_upgrade(path):
-    rewrite(path, lambda entries, plain: entries.update(format_version=2))
-    with pytest.raises(ModelError, match=r"format 2.*upgrade"):
+    rewrite(path, lambda entries, plain: entries.update(format_version=FORMAT_VERSION + 1))
+    with pytest.raises(ModelError, match=rf"format {FORMAT_VERSION + 1}.*upgrade"):
         load_model(path)
 
 
@@ -86,16 +102,18 @@ def test_any_array_of_another_shape_or_type_is_refused(model, path, damage):
     "change",
     [
         lambda entries, plain: entries["hierarchy.levels"].put(7, 9),
-        lambda entries, plain: entries["classes.table"].put(0, np.nan),
-        lambda entries, plain: entries["scaling.steps"].put(0, 0),
-        lambda entries, plain: entries["binning.edges"].put(0, 5),
-        lambda entries, plain: entries.pop("leaves.offsets"),
+        lambda entries, plain: entries["parameters.classes.table"].put(0, np.nan),
+        lambda entries, plain: entries["parameters.scaling.steps"].put(0, 0),
+        lambda entries, plain: entries["parameters.binning.edges"].put(0, 5),
+        lambda entries, plain: entries.pop("parameters.leaves.offsets"),
         lambda entries, plain: plain["settings"]["features"].update(orientations=1),
         lambda entries, plain: plain["settings"]["sites"].update(spacing=0),
         lambda entries, plain: plain.update(scale=-1),
         lambda entries, plain: plain.update(method="pdc"),
-        lambda entries, plain: plain.update(classes=None),
-        lambda entries, plain: plain.pop("by_regions"),
+        lambda entries, plain: plain["parameters"].update(classes=None),
+        lambda entries, plain: plain.pop("mode"),
+        lambda entries, plain: plain.update(mode="clouds"),
+        lambda entries, plain: plain.update(k=3),
     ],
 )
 def test_a_value_out_of_range_is_refused(path, change):

@@ -9,6 +9,8 @@ from segtool.data.arrays import Bool, Float32, UInt8
 from segtool.data.features import Channels
 
 LEAST_HALVED_SIDE = 96  # pixels; a smaller image is cheap anyway, and would lose its details
+DRAWN_STEPS = 0.2  # at most this share of a drawing's pixels differ from the next, across or down
+STRIDE = 7  # between the pixels that are asked; it is out of step with JPEG's blocks
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,12 @@ def cell_colours(channels: Channels, spacing: int) -> Float32:
     below, beside = (-side % spacing for side in channels.shape)
     padded = (cv2.copyMakeBorder(plane, 0, below, 0, beside, cv2.BORDER_REPLICATE) for plane in channels.colour)
     return np.stack([cv2.resize(p, None, fx=1 / spacing, fy=1 / spacing, interpolation=cv2.INTER_AREA) for p in padded])
+
+
+def is_drawing(channels: Channels) -> bool:
+    """Whether a tile is made of plain areas. Its texture channels then hold nothing but the halos of their outlines."""
+    here, right, below = np.s_[:-1:STRIDE, :-1:STRIDE], np.s_[:-1:STRIDE, 1::STRIDE], np.s_[1::STRIDE, :-1:STRIDE]
+    steps = np.any([plane[here] != plane[there] for plane in channels.colour for there in (right, below)], axis=0)
+    if channels.valid is not None:
+        steps = steps[channels.valid[here]]
+    return np.count_nonzero(steps) <= DRAWN_STEPS * steps.size

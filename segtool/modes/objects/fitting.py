@@ -6,19 +6,25 @@ from dataclasses import replace
 import numpy as np
 
 from segtool.data.arrays import Array, Int32, UInt8
-from segtool.data.classes import Classes
 from segtool.data.features import Channels
 from segtool.data.labels import LabelMaps, RequestedMaps
 from segtool.data.model import Discriminant, InitialLabels, Method, Model
 from segtool.data.progress import Progress
 from segtool.data.raster import Tile
 from segtool.data.sites import Binning, SiteHistograms
-from segtool.engine.recognition import is_drawing, is_photograph
-from segtool.features.bands import brightness
 from segtool.features.channels import texture_names
 from segtool.labelmaps.lattice import restore
 from segtool.labelmaps.small_regions import absorb_small_classes
-from segtool.modes.objects.cells import cell_spacing
+from segtool.modes.base import FoundClasses, Sample, TileContext
+from segtool.modes.histograms import (
+    Classes,
+    HistogramParameters,
+    check_histograms,
+    fit_histograms,
+    tile_channels,
+    with_confidence,
+)
+from segtool.modes.objects.cells import cell_spacing, is_drawing
 from segtool.modes.objects.counting import likely_counts
 from segtool.modes.objects.outlines import trace_outlines
 from segtool.modes.objects.regions import RegionSites, channel_weights, cut_sites, grow_regions
@@ -27,15 +33,16 @@ from segtool.settings.root import Settings
 from segtool.solvers.hier.annealing import EMPTY_BIN
 from segtool.solvers.solving import RUNNERS_UP, leaves_wanted, solve
 
-COARSE_FIRST = -2  # added to the exponent of Hier's level weights, as the deep levels only cut regions into pieces
 SPECK = 4  # cells; placing the borders may cut off pieces smaller than this, which then join a neighbour
 
 
-def is_scene(tile: Tile, settings: Settings) -> bool:
-    """Whether a tile is to be segmented by regions: as the settings say, or else if it looks like a photograph."""
-    if settings.scene.regions != "auto":
-        return settings.scene.regions == "always"
-    return is_photograph(brightness(tile), tile.valid)
+def fit(sample: Sample, method: Method, settings: Settings, progress: Progress) -> FoundClasses[HistogramParameters]:
+    """Find the classes of a sample."""
+    settings = _without_differences(settings)
+    rng = np.random.default_rng(settings.seed)
+    return fit_histograms(
+        sample, settings, lambda tiles, bins: fit_regions(tiles, bins, method, settings, rng, progress)
+    )
 
 
 def fit_regions(
@@ -51,7 +58,7 @@ def fit_regions(
     regions, sites, spacing = _find_sites(tiles, binning, wanted, settings)
     counts = likely_counts(sites, min(regions.uncut, wanted) if method == "hier" else regions.uncut)
     k = counts[0] if settings.k == "auto" else settings.k
-    hier = replace(settings.hier, level_exponent=settings.hier.level_exponent + COARSE_FIRST)
+    hier = replace(settings.hier, level_exponent=settings.hier.level_exponent + settings.scene.level_offset)
     solved = solve(sites, regions.adjacent, max(k, wanted), method, replace(settings, hier=hier), rng, progress)
     solution, ancestors = solved.solution, solved.solution.ancestors
     leaves, k = Discriminant(solution.table, solution.offsets), min(k, len(solution.offsets))
@@ -69,16 +76,28 @@ def fit_regions(
     )
 
 
-def label_regions(model: Model, channels: Channels, start: InitialLabels | None, wanted: RequestedMaps) -> LabelMaps:
+def label(model: Model[HistogramParameters], tile: Tile, context: TileContext, requested: RequestedMaps) -> LabelMaps:
     """Give each region its best leaf, unless the fit has, and then place the borders to the pixel."""
-    start = start or _best_leaves(model, channels)
-    leaves = repeat(start.leaves, start.spacing, channels.shape)
+    model = replace(model, settings=_without_differences(model.settings))
+    channels = tile_channels(model.parameters, model.settings.features, tile, context.initial)
+    initial = context.initial or _best_leaves(model, channels)
+    leaves = repeat(initial.leaves, initial.spacing, channels.shape)
     if channels.valid is not None:
         leaves = leaves * channels.valid
     if model.settings.refine.borders:
-        leaves = _place_borders(channels, start, leaves)
-    labels = model.leaf_classes.take(leaves)
-    return LabelMaps(labels, leaves if wanted.leaves else None)
+        leaves = _place_borders(channels, initial, leaves)
+    maps = LabelMaps(model.leaf_classes.take(leaves), leaves if requested.leaves else None)
+    return with_confidence(maps, model.parameters.classes, channels) if requested.confidence else maps
+
+
+def check(model: Model[HistogramParameters]) -> None:
+    """Raise ValueError for a stored model that cannot be used."""
+    check_histograms(model, _without_differences(model.settings).features)
+
+
+def _without_differences(settings: Settings) -> Settings:
+    """The edges of regions already say what the difference channels would."""
+    return replace(settings, features=replace(settings.features, differences=False))
 
 
 def _find_sites(
@@ -105,16 +124,16 @@ def _paint(cells: Int32, site_leaves: Array) -> UInt8:
     return np.append(site_leaves + 1, 0).astype(np.uint8)[cells]
 
 
-def _best_leaves(model: Model, channels: Channels) -> InitialLabels:
-    leaves = model.leaves or model.classes
-    regions, sites, spacing = _find_sites([channels], model.binning, len(leaves.offsets), model.settings)
+def _best_leaves(model: Model[HistogramParameters], channels: Channels) -> InitialLabels:
+    leaves = model.parameters.leaves or model.parameters.classes
+    regions, sites, spacing = _find_sites([channels], model.parameters.binning, len(leaves.offsets), model.settings)
     scores = np.tensordot(sites.frequencies, leaves.table, ((1, 2), (1, 2))) + leaves.offsets
     return InitialLabels(spacing, _paint(regions.maps[0], scores.argmax(1)))
 
 
-def _place_borders(channels: Channels, start: InitialLabels, blocky: UInt8) -> UInt8:
-    leaves = trace_outlines(channels, start.leaves, blocky, start.spacing)
+def _place_borders(channels: Channels, initial: InitialLabels, blocky: UInt8) -> UInt8:
+    leaves = trace_outlines(channels, initial.leaves, blocky, initial.spacing)
     leaves = next(
-        absorb_small_classes([LabelMaps(leaves)], SPECK * start.spacing**2, np.arange(256, dtype=np.uint8))
+        absorb_small_classes([LabelMaps(leaves)], SPECK * initial.spacing**2, np.arange(256, dtype=np.uint8))
     ).labels
     return restore(leaves, blocky, range(256))

@@ -1,4 +1,4 @@
-"""Fitting where the sites lie on a lattice: textures, micrographs, aerial scenes, and both papers."""
+"""Finding the classes of a lattice of sites."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from segtool.data.arrays import Int32, UInt8
-from segtool.data.classes import Classes
 from segtool.data.features import Cells, Channels
 from segtool.data.model import Discriminant, Method
 from segtool.data.progress import Progress
@@ -16,6 +15,12 @@ from segtool.features.channels import channel_wavelengths, channel_windows, text
 from segtool.features.histograms import count_cells
 from segtool.features.sites import join_cells, lattice_sites
 from segtool.labelmaps.prior import sharpen
+from segtool.modes.base import FoundClasses, Sample
+from segtool.modes.histograms import (
+    Classes,
+    HistogramParameters,
+    fit_histograms,
+)
 from segtool.modes.textures.borders import border_discriminant
 from segtool.modes.textures.counting import likely_counts
 from segtool.modes.textures.merging import merge_classes
@@ -55,6 +60,14 @@ class _Tree:
         ancestors = np.empty((depth, depth), np.int32)
         ancestors[:, self.ancestors[depth - 1]] = self.ancestors[:depth]
         return _Tree(self.level(depth), ancestors)
+
+
+def fit(sample: Sample, method: Method, settings: Settings, progress: Progress) -> FoundClasses[HistogramParameters]:
+    """Find the classes of a sample."""
+    rng = np.random.default_rng(settings.seed)
+    return fit_histograms(
+        sample, settings, lambda tiles, bins: fit_lattice(tiles, bins, method, settings, rng, progress)
+    )
 
 
 def fit_lattice(

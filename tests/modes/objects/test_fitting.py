@@ -10,7 +10,7 @@ from tests.reference.scene import PALETTE, noisy, shapes
 from tests.reference.sites import same_partition
 
 CAT = Path(__file__).parents[2] / "sample_images/cat.jpg"
-BY_REGIONS = {"scene": {"regions": "always"}}
+BY_REGIONS = {"mode": "objects"}
 both_methods = pytest.mark.parametrize("segment", [segtool.segment_pdc, segtool.segment_hier])
 
 

@@ -10,7 +10,7 @@ from benchmarks.mosaics import compose, load_plates
 from segtool.settings.root import Settings
 
 MOSAIC = compose(load_plates(), 4, 3, (370, 421))
-LATTICE = {"scene.regions": "never"}
+LATTICE = {"mode": "textures"}
 STAGES = ("refine.prior", "refine.merge", "refine.borders")
 ROWS, COLS = np.indices(MOSAIC.truth.shape)
 VALID = (ROWS + COLS > 90) & (np.hypot(ROWS - 150, COLS - 170) > 40)

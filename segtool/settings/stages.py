@@ -1,0 +1,40 @@
+"""Settings of the stages around the solvers: regions as sites, refinement, and tiles."""
+
+from dataclasses import dataclass
+
+from segtool.settings.declaration import setting
+
+
+@dataclass(frozen=True)
+class SceneSettings:
+    """The mode objects, whose sites are regions bounded by edges."""
+
+    stop_price: float = setting(
+        0.1, "Neighbouring regions merge up to this price. Lower it for smaller regions.", low=0.001, high=10
+    )
+    texture_weight: float = setting(
+        0.25, "The weight of a texture channel, where a colour channel has 1.", low=0.01, high=10
+    )
+    level_offset: float = setting(
+        -2.0, "Added to hier.level_exponent, since the deep levels only cut regions into pieces.", low=-4, high=4
+    )
+
+
+@dataclass(frozen=True)
+class RefineSettings:
+    """The spatial prior, merging and borders. The paper presets switch them off."""
+
+    prior: bool = setting(True, "Sharpen the solver's classes under a spatial prior.")
+    merge: bool = setting(True, "Anneal to more classes than are wanted, then merge them.")
+    borders: bool = setting(True, "Place borders to the pixel, not to the lattice of sites.")
+    min_size: int = setting(0, "Regions of fewer pixels join their best neighbour.", low=0)
+
+
+@dataclass(frozen=True)
+class TilingSettings:
+    """Sampling for the fit, and tiles for the labels."""
+
+    size: int = setting(1536, "Side of a tile, in working pixels.", low=64, high=8192)
+    sample_pixels: int = setting(
+        4_000_000, "Most working pixels that a fit looks at. More are sampled in patches.", low=65_536, high=20_000_000
+    )
