@@ -7,6 +7,7 @@ BENCH_OPTIONS = $(if $(DATA),--data "$(DATA)") $(if $(RECIPE),--recipe "$(RECIPE
 .PHONY: bench
 bench: $(PEERS)
 	@$(PYTHON) -m benchmarks.accuracy $(BENCH_OPTIONS)
+	@$(if $(wildcard $(DATA)/scenes),$(PYTHON) -m benchmarks.scenes $(BENCH_OPTIONS))
 	@$(PYTHON) -m benchmarks.confidence $(if $(DATA),--data "$(DATA)")
 	@echo
 	@$(PYTHON) -m benchmarks.speed $(BENCH_OPTIONS) $(PARTS)

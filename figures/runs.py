@@ -10,10 +10,9 @@ from segtool.data.arrays import UInt8
 from segtool.data.hierarchy import Validation
 from segtool.data.labels import LabelMaps, RequestedMaps
 from segtool.data.model import Fit, Method
-from segtool.data.progress import silent
 from segtool.data.windows import read_all
 from segtool.engine.fitting import fit_model
-from segtool.engine.tiling import label_whole
+from segtool.engine.labelling import Labelling
 from segtool.engine.validation import validate_model
 from segtool.report.overlay import display, tint
 from segtool.settings.resolve import changed
@@ -55,7 +54,7 @@ def run(picture: UInt8, method: Method, settings: Settings) -> Run:
     """Fit and label, as the commands do."""
     raster = array_raster(picture, settings.input, None)
     fit = fit_model([raster], method, settings)
-    maps = label_whole(fit.model, raster, fit.initial, settings, RequestedMaps(leaves=True), map, silent)
+    maps = Labelling(fit.model, [raster], settings, fit.initial).whole(RequestedMaps(leaves=True)).maps
     return Run(display(read_all(raster)), fit, maps)
 
 

@@ -6,9 +6,7 @@ from segtool.errors import InputError, ModelError, OutputError, SegtoolError, Se
 from segtool.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from segtool.api import (
-        Model,
-        Segmentation,
+    from segtool.api.functions import (
         extract_features,
         fit,
         load_model,
@@ -17,6 +15,7 @@ if TYPE_CHECKING:
         segment_pdc,
         validate,
     )
+    from segtool.api.results import Model, Segmentation
 
 __all__ = [
     "InputError",
@@ -41,9 +40,9 @@ def __getattr__(name: str) -> Any:
     """Import the API on first use, so that the command starts without numpy."""
     if name not in __all__:
         raise AttributeError(f"module 'segtool' has no attribute {name!r}")
-    from importlib import import_module
+    from segtool.api import functions
 
-    return getattr(import_module("segtool.api"), name)
+    return getattr(functions, name)
 
 
 def __dir__() -> list[str]:

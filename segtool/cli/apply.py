@@ -15,7 +15,9 @@ EXAMPLES = options.examples("segtool apply model.npz scans/", "segtool apply mod
 
 @click.command("apply", epilog=EXAMPLES)
 @click.argument("model_path", metavar="MODEL", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@options.together(options.inputs, options.levels, options.output, options.mask, options.min_size, options.save)
+@options.together(
+    options.inputs, options.levels, options.output, options.mask, options.min_size, options.names, options.save
+)
 @options.together(options.settings_options, options.batch_options)
 def command(model_path: Path, **given: Any) -> None:
     """Label images with the classes of a model, so that an id means the same in all of them.

@@ -13,7 +13,9 @@ EXAMPLES = options.examples(
 
 
 @click.command("config", epilog=EXAMPLES)
-@options.together(options.k, options.max_k, options.levels, options.min_size, options.save, options.settings_options)
+@options.together(
+    options.k, options.max_k, options.levels, options.min_size, options.names, options.save, options.settings_options
+)
 def command(**given: Any) -> None:
     """Print the resolved settings as commented YAML, which -c takes back.
 

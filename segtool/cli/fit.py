@@ -23,7 +23,9 @@ EXAMPLES = options.examples("segtool fit scans/ -k 5 -o model.npz", "segtool app
 @click.option(
     "-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The model file to write."
 )
-@options.together(options.max_k, options.mask, options.min_size, options.settings_options, options.batch_options)
+@options.together(
+    options.max_k, options.mask, options.min_size, options.names, options.settings_options, options.batch_options
+)
 def command(method: Literal["pdc", "hier"], output: Path, **given: Any) -> None:
     """Find one set of classes in a sample of many images, and save it for `segtool apply`.
 

@@ -76,7 +76,14 @@ k = _flag("-k", "N|auto", "k")
 max_k = _flag("--max-k", "N", "hier.max_k")
 levels = _flag("--levels", "stable|all", "output.levels")
 min_size = _flag("--min-size", "PIXELS", "refine.min_size")
-save = _flag("--save", "LIST", "output.save", "Any of colour, regions, confidence, geojson, plots.", multiple=True)
+save = _flag(
+    "--save",
+    "LIST",
+    "output.save",
+    "Any of colour, regions, confidence, geojson, plots, objects, figure.",
+    multiple=True,
+)
+names = _flag("--names", "1=NAME,...", "output.names", multiple=True)
 settings_options = together(
     click.option(
         "-c",
@@ -93,9 +100,12 @@ settings_options = together(
         shell_complete=_complete_setting,
         help="Change any setting; `segtool config` lists them.",
     ),
-    _flag("--mode", "auto|textures|objects", "mode"),
+    _flag("--mode", "auto|textures|objects|phases", "mode"),
     _flag("--bands", "4,3,2", "input.bands"),
     _flag("--page", "N", "input.page"),
+    _flag("--nodata", "V", "input.nodata"),
+    _flag("--crop", "X,Y,W,H", "input.crop"),
+    _flag("--pixel-size", "0.25um", "input.pixel_size"),
     _flag("--scale", "F|auto", "input.scale"),
     _flag("--seed", "N", "seed"),
 )

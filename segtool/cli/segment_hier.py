@@ -16,7 +16,7 @@ EXAMPLES = options.examples(
 
 @click.command("segment-hier", epilog=EXAMPLES)
 @options.together(options.inputs, options.k, options.max_k, options.levels, options.output, options.mask)
-@options.together(options.min_size, options.save, options.settings_options, options.batch_options)
+@options.together(options.min_size, options.names, options.save, options.settings_options, options.batch_options)
 def command(**given: Any) -> None:
     """Find a tree of nested segmentations by hierarchical pairwise clustering.
 

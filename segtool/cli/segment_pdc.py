@@ -15,7 +15,9 @@ EXAMPLES = options.examples(
 
 
 @click.command("segment-pdc", epilog=EXAMPLES)
-@options.together(options.inputs, options.k, options.output, options.mask, options.min_size, options.save)
+@options.together(
+    options.inputs, options.k, options.output, options.mask, options.min_size, options.names, options.save
+)
 @options.together(options.settings_options, options.batch_options)
 def command(**given: Any) -> None:
     """Find flat classes by parametric distributional clustering.

@@ -5,13 +5,14 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
-from segtool.data.arrays import Float32, UInt8
+from segtool.data.arrays import Float32, Float64, UInt8
 from segtool.data.hierarchy import Hierarchy
+from segtool.data.legend import Legend
 from segtool.data.sites import SiteHistograms
 from segtool.data.solution import Solution
 from segtool.settings.root import Settings
 
-Method: TypeAlias = Literal["pdc", "hier"]
+Method: TypeAlias = Literal["pdc", "hier", "guided"]
 Parameters = TypeVar("Parameters")
 
 
@@ -46,6 +47,9 @@ class Model(Generic[Parameters]):
     hierarchy: Hierarchy | None  # Hier only; level k has the classes
     runners_up: tuple[int, ...]  # other likely k, the best first
     parameters: Parameters  # the mode's own part
+    legend: Legend
+    # With strokes, (k, k): [i, j] is the share of class i's strokes that was taken for class j when they were left out.
+    confusions: Float64 | None = None
 
     @property
     def leaf_classes(self) -> UInt8:

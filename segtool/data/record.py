@@ -24,6 +24,8 @@ class ClassRecord:
     regions: int | None  # connected parts; None where they were not counted
     ground_area: float | None  # square metres; None without a georeference
     colour: str  # #rrggbb, as in the overlay
+    name: str = ""
+    size: float | None = None  # its area, or volume in a stack, in the record's unit; None in a record of format 1
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,14 @@ class Record:
     settings: dict[str, Any]
     versions: dict[str, str]  # of segtool and the libraries that decide a result
     changed_settings: dict[str, Any] = field(default_factory=dict)  # from that version's defaults, by dotted key
-    method: str | None = None  # pdc or hier
+    strokes: Fingerprint | None = None  # segment-guided only; the hash covers all that its classes were learnt from
+    method: str | None = None  # pdc, hier or guided
     mode: str | None = None  # None in a record of format 1
     rows: int = 0
     cols: int = 0
     bands: int = 0
+    planes: int = 1
+    unit: str | None = None  # of the classes' sizes: um2, um3, m2 or px
     scale: float = 1.0  # the working resolution that was used
     white_level: float = 1.0
     k: int = 0  # classes of the model; with `apply` some may have no pixels here
@@ -62,6 +67,7 @@ class Record:
     runners_up: tuple[int, ...] = ()  # other likely k, the best first
     tree: tuple[LevelRecord, ...] = ()  # Hier only: levels 1, 2, ...
     mean_confidence: float | None = None  # 0..1; None where nothing was labelled
+    confusions: tuple[tuple[float, ...], ...] = ()  # with strokes, as in the model; rows and columns are `classes`
     notes: tuple[str, ...] = ()
     timings: dict[str, float] = field(default_factory=dict)  # seconds by stage, and `total`
     files: tuple[str, ...] = ()  # below the run folder, with / between folders

@@ -1,5 +1,7 @@
 """An image's channels and site histograms, as `segtool features` shows them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from segtool.data.features import Features
@@ -17,10 +19,12 @@ from segtool.settings.root import Settings
 MOST_VALUES = 2**29  # of all channels together, held at once: 2 GiB, or 25 megapixels of the default 21 channels
 
 
-def whole_features(raster: Raster, settings: Settings) -> tuple[float, Tile, Features]:
+def whole_features(planes: Sequence[Raster], settings: Settings) -> tuple[float, Tile, Features]:
     """Return the scale at which an image would be segmented, and its pixels and features at that scale."""
-    scale = choose_mode([raster], settings).scale
-    working = scaled(raster, scale)
+    if len(planes) > 1:
+        raise InputError(f"{planes[0].info.name} is a stack of {len(planes)} planes; choose one with --page")
+    scale = choose_mode(planes, settings).scale
+    working = scaled(planes[0], scale)
     info = working.info
     channels = info.bands + len(texture_names(settings.features))
     if info.rows * info.cols * channels > MOST_VALUES:

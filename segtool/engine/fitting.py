@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from segtool.data.legend import Legend
 from segtool.data.model import Fit, Method, Model
 from segtool.data.progress import Progress, silent
 from segtool.data.raster import Raster, RasterInfo
@@ -41,6 +42,8 @@ def fit_sample(
         hierarchy=found.hierarchy,
         runners_up=found.runners_up,
         parameters=found.parameters,
+        legend=Legend.plain(found.k).named(settings.output.names_by_id),
+        confusions=found.confusions,
     )
     too_few = (
         () if settings.k in ("auto", found.k) else (f"too flat or too small for {settings.k} classes; found {found.k}",)

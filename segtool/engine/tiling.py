@@ -14,14 +14,16 @@ from segtool.data.labels import LabelMaps, RequestedMaps
 from segtool.data.model import InitialLabels, Model
 from segtool.data.progress import Mapper, Progress
 from segtool.data.raster import Raster, RasterInfo, Tile, Window
+from segtool.data.strokes import Strokes
 from segtool.data.windows import ceil_div, crop, grow, split, whole, within
 from segtool.engine.sampling import has_data
 from segtool.engine.scaling import as_fraction, labelling_scale, scaled
+from segtool.engine.strokes import scaled_strokes
 from segtool.errors import InputError
 from segtool.labelmaps.enlarge import RIM, Placed, enlarge, tap_step
 from segtool.labelmaps.small_regions import absorb_small_classes, absorb_small_leaves
 from segtool.modes import mode_named
-from segtool.modes.base import TileContext
+from segtool.modes.base import Place, TileContext
 from segtool.settings.root import Settings
 from segtool.storage.spool import spooled
 
@@ -36,12 +38,13 @@ def label_raster(
     requested: RequestedMaps,
     mapper: Mapper,
     progress: Progress,
+    strokes: Strokes | None = None,
 ) -> Tiles:
     """Yield the labels of windows that together cover the image once, at the input's resolution."""
     info, leaf_classes = raster.info, model.leaf_classes
     ratio = as_fraction(labelling_scale(model, info, initial, settings))
     requested = replace(requested, leaves=requested.leaves and model.hierarchy is not None)
-    job = _Labelling(model, scaled(raster, ratio), initial, requested)
+    job = _Labelling(model, scaled(raster, ratio), initial, strokes and scaled_strokes(strokes, info, ratio), requested)
     windows = _cores(model, job.working.info, settings)
     if ratio == 1:
         results = _for_jobs(len(windows), mapper)(job.label, windows)
@@ -64,25 +67,6 @@ def label_raster(
     return tiles
 
 
-def label_whole(
-    model: Model,
-    raster: Raster,
-    initial: InitialLabels | None,
-    settings: Settings,
-    requested: RequestedMaps,
-    mapper: Mapper,
-    progress: Progress,
-) -> LabelMaps:
-    """Return the labels of a whole image, in memory."""
-    info, result = raster.info, None
-    for window, maps in label_raster(model, raster, initial, settings, requested, mapper, progress):
-        result = result or maps.each(lambda _: np.empty((info.rows, info.cols), np.uint8))
-        for name, plane in result.present.items():
-            plane[window.slices] = maps.present[name]
-    assert result is not None
-    return result
-
-
 @dataclass(frozen=True)
 class _Labelling:
     """The job of labelling a window at the working resolution."""
@@ -90,6 +74,7 @@ class _Labelling:
     model: Model
     working: Raster
     initial: InitialLabels | None
+    strokes: Strokes | None
     requested: RequestedMaps
 
     def label(self, window: Window) -> LabelMaps:
@@ -106,11 +91,15 @@ class _Labelling:
         padded = grow(window, mode.halo(self.model), self.working.info, mode.alignment(self.model))
         tile = self.working.read(padded)
         maps = (
-            mode.label(self.model, tile, TileContext(self._initial_in(padded)), self.requested)
-            if has_data(tile)
-            else self._blank(tile)
+            mode.label(self.model, tile, self._context(padded), self.requested) if has_data(tile) else self._blank(tile)
         )
         return _crop_maps(maps, within(window, padded)), Placed(tile, padded)
+
+    def _context(self, window: Window) -> TileContext:
+        info, painted = self.working.info, None
+        if self.strokes and (painted := self.strokes.read(window)) is None:
+            painted = np.zeros((window.rows, window.cols), np.uint8)
+        return TileContext(Place(window, (info.rows, info.cols)), self._initial_in(window), painted)
 
     def _initial_in(self, window: Window) -> InitialLabels | None:
         if self.initial is None:

@@ -6,19 +6,9 @@ import numpy as np
 
 from segtool.data.hierarchy import Hierarchy, Validation
 from segtool.data.model import Model
-from segtool.data.progress import Progress, silent
-from segtool.data.raster import Raster
 from segtool.data.record import LevelRecord, Record
 from segtool.errors import InputError
-from segtool.settings.root import Settings
 from segtool.solvers.hier.validation import stable_levels
-
-
-def validate_raster(raster: Raster, settings: Settings, progress: Progress = silent) -> Validation:
-    """Grow the tree that `segment-hier` would, and rank its levels."""
-    from segtool.engine.fitting import fit_model  # a finished run is validated without the solvers
-
-    return validate_model(fit_model([raster], "hier", settings, progress).model)
 
 
 def validate_model(model: Model) -> Validation:

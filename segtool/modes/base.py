@@ -2,14 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic
+from typing import Any, Generic
 
+from segtool.data.arrays import Float64, UInt8
 from segtool.data.hierarchy import Hierarchy
 from segtool.data.labels import LabelMaps, RequestedMaps
 from segtool.data.model import InitialLabels, Method, Model, Parameters, SolverRun
 from segtool.data.progress import Progress
-from segtool.data.raster import Tile
+from segtool.data.raster import Tile, Window
 from segtool.settings.root import Settings
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a tile lies, at the working resolution."""
+
+    window: Window
+    image_shape: tuple[int, int]
+    image: int = 0  # which image of a sample
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,9 @@ class Sample:
 
     tiles: tuple[Tile, ...]
     whole: bool  # the one tile is the one image
+    places: tuple[Place, ...] = ()  # with strokes: one for each tile
+    strokes: tuple[UInt8, ...] = ()  # likewise: (rows, cols) of classes 1..k, with 0 where nothing is painted
+    features: Any = None  # those of an earlier fit to the same one image, as in `InitialLabels`
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,7 @@ class FoundClasses(Generic[Parameters]):
     runners_up: tuple[int, ...] = ()
     initial: InitialLabels | None = None
     solver_run: SolverRun | None = None
+    confusions: Float64 | None = None
     notes: tuple[str, ...] = ()
 
 
@@ -37,7 +51,9 @@ class FoundClasses(Generic[Parameters]):
 class TileContext:
     """What is known of a tile besides its pixels."""
 
-    initial: InitialLabels | None  # cropped to the tile
+    place: Place
+    initial: InitialLabels | None = None  # cropped to the tile
+    strokes: UInt8 | None = None  # as in `Sample`; None only if the whole image has none
 
 
 @dataclass(frozen=True)

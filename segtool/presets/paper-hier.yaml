@@ -3,6 +3,7 @@
 mode: textures
 input:
   scale: 1
+  even_light: false
 features:
   colour: none
   wavelengths: [2, 4, 8]

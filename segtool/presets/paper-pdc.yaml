@@ -2,6 +2,7 @@
 mode: textures
 input:
   scale: 1
+  even_light: false
 features:
   colour: hsv
   wavelengths: [4, 8]

@@ -72,9 +72,9 @@ class Batch:
                 return Outcome("skipped", old)  # another process was quicker
             settings = with_outputs(task.settings, old) if old else task.settings
             record = replace(record, rows=info.rows, cols=info.cols, bands=info.bands, white_level=info.white)
-            record = replace(record, settings=to_mapping(settings), notes=info.notes)
+            record = replace(record, settings=to_mapping(settings))
             with single_threaded():
-                record = task.work(Job(image.name, raster, settings, stage, record, mapper, progress))
+                record = task.work(Job(image.name, [raster], settings, stage, record, mapper, progress))
             timings = {"read": reading, **record.timings, "total": time.perf_counter() - began}
             record = replace(
                 record,
@@ -93,6 +93,7 @@ class Batch:
             source=fingerprint(image.path),
             mask=fingerprint(image.mask) if image.mask else None,
             model=self.task.model,
+            strokes=self.task.strokes,
             settings=settings,
             versions={"segtool": VERSION},
             changed_settings=differences(to_mapping(Settings()), settings),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from time import perf_counter
@@ -19,56 +19,64 @@ from segtool.storage.inputs import Input
 from segtool.storage.run_folder import RunFolder
 
 if TYPE_CHECKING:
-    from segtool.data.model import InitialLabels, Method, Model
-    from segtool.data.raster import Raster
+    from segtool.data.labels import LabelMaps
+    from segtool.data.model import Method, Model
+    from segtool.data.raster import Raster, Window
+    from segtool.engine.labelling import Labelling
 
 
 def segment(job: Job, method: Method) -> Record:
     """Fit a model to the image, and label the image with it."""
     from segtool.engine.fitting import fit_model
-    from segtool.engine.results import lost_classes
+    from segtool.engine.labelling import Labelling, lost_classes
 
     began = perf_counter()
-    fit = fit_model([job.raster], method, job.settings, job.progress)
-    record = replace(job.record, notes=job.record.notes + fit.notes, timings={"fit": perf_counter() - began})
-    record = _label(replace(job, record=record), fit.model, fit.initial)
-    record = replace(record, notes=record.notes + lost_classes(entry.pixels for entry in record.classes))
+    fit = fit_model(job.planes, method, job.settings, job.progress)
+    job = replace(job, record=replace(job.record, timings={"fit": perf_counter() - began}))
+    record = _label(job, Labelling(fit.model, job.planes, job.settings, fit.initial))
     if "plots" in job.settings.output.save:
         from segtool.runs.plots import write_plots
 
         write_plots(job.folder, job.name, fit)
-    return record
+    return replace(record, notes=record.notes + fit.notes + lost_classes(entry.pixels for entry in record.classes))
 
 
 def apply(job: Job, model: Model) -> Record:
     """Label the image with the classes of a saved model."""
-    from segtool.engine.fitting import check_bands
+    from segtool.engine.labelling import Labelling
 
-    check_bands(job.raster.info, model.bands, model.is_rgb, "the model")
-    return _label(job, model, None)
+    return _label(job, Labelling(model, job.planes, job.settings))
 
 
-def _label(job: Job, model: Model, initial: InitialLabels | None) -> Record:
-    from segtool.engine.scaling import labelling_scale
-    from segtool.engine.tiling import label_raster
+def _label(job: Job, labelling: Labelling) -> Record:
     from segtool.engine.validation import level_records
     from segtool.runs.outputs import REQUESTED, write_maps
 
-    began, settings, tree = perf_counter(), job.settings, level_records(model.hierarchy)
-    choice = settings.output.levels
+    began, model = perf_counter(), replace(labelling.model, legend=labelling.legend)
+    tree, choice = level_records(model.hierarchy), job.settings.output.levels
     levels = [level.k for level in tree[1:] if choice == "all" or (choice == "stable" and level.lambda_low is not None)]
-    tiles = label_raster(model, job.raster, initial, settings, REQUESTED, job.mapper, job.progress)
-    written = write_maps(job.folder, job.name, job.raster, model, tiles, settings, levels)
+    scales, notes = [], []
+
+    def planes() -> Iterator[Iterable[tuple[Window, LabelMaps]]]:
+        for plane in labelling.each_plane(REQUESTED, job.mapper, job.progress):
+            scales.append(plane.scale)
+            notes.append(plane.notes)
+            yield plane.tiles
+
+    written = write_maps(job.folder, job.name, job.planes[0], model, next(planes()), job.settings, levels)
     return replace(
         job.record,
         method=model.method,
         mode=model.mode,
-        scale=labelling_scale(model, job.raster.info, initial, settings),
+        planes=len(job.planes),
+        scale=scales[0],
         k=model.k,
         classes=written.classes,
         runners_up=model.runners_up,
         tree=tree,
         mean_confidence=written.mean_confidence,
+        confusions=() if model.confusions is None else tuple(map(tuple, model.confusions.round(4).tolist())),
+        notes=labelling.joined_notes(notes),
         timings=job.record.timings | {"label_and_write": perf_counter() - began},
     )
 
@@ -79,30 +87,31 @@ def write_feature_files(job: Job) -> Record:
     from segtool.report.contact_sheet import contact_sheet
     from segtool.storage.feature_file import write_features
 
-    scale, tile, features = whole_features(job.raster, job.settings)
+    scale, tile, features = whole_features(job.planes, job.settings)
     write_features(job.folder.features(job.name, ".npz"), features, scale)
     write_bytes(job.folder.features(job.name, ".png"), contact_sheet(tile, features))
-    return replace(job.record, scale=scale)
+    return replace(job.record, scale=scale, notes=job.planes[0].info.notes)
 
 
 def validate_image(job: Job) -> Record:
     """Grow the tree that `segment-hier` would, and write its plots but no labels."""
     from segtool.data.labels import RequestedMaps
     from segtool.engine.fitting import fit_model
-    from segtool.engine.tiling import label_raster
+    from segtool.engine.labelling import Labelling
     from segtool.engine.validation import level_records, validate_model
     from segtool.report.overlay import display
     from segtool.runs.plots import write_tree_plots
     from segtool.runs.previews import PREVIEW_SIDE, Preview, reduced
     from segtool.storage.spool import spooled
 
-    fit = fit_model([job.raster], "hier", job.settings, job.progress)
-    model, requested = fit.model, RequestedMaps(leaves=True)
-    tiles = label_raster(model, job.raster, fit.initial, job.settings, requested, job.mapper, job.progress)
-    with spooled(tiles, job.raster.info.rows, job.raster.info.cols) as strips:
-        tile, maps = reduced(job.raster, strips, PREVIEW_SIDE)
+    fit = fit_model(job.planes, "hier", job.settings, job.progress)
+    model, shown = fit.model, job.planes[len(job.planes) // 2]
+    labelling = Labelling(model, [shown], job.settings, fit.initial)
+    (plane,) = labelling.each_plane(RequestedMaps(leaves=True), job.mapper, job.progress)
+    with spooled(plane.tiles, shown.info.rows, shown.info.cols) as strips:
+        tile, maps = reduced(shown, strips, PREVIEW_SIDE)
     write_tree_plots(job.folder, job.name, validate_model(model), Preview(display(tile), maps.finest))
-    found = replace(job.record, method="hier", mode=model.mode, scale=model.scale, notes=job.record.notes + fit.notes)
+    found = replace(job.record, method="hier", mode=model.mode, scale=model.scale, notes=plane.notes + fit.notes)
     return replace(found, k=model.k, runners_up=model.runners_up, tree=level_records(model.hierarchy))
 
 

@@ -52,7 +52,7 @@ def is_complete(folder: RunFolder, old: Record, settings: Settings) -> bool:
 
 
 def _origin(record: Record) -> tuple[object, ...]:
-    return record.source, record.mask, record.model, record.versions.get("segtool")
+    return record.source, record.mask, record.model, record.strokes, record.versions.get("segtool")
 
 
 def _other_way(old: Record, new: Record) -> str | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -20,7 +20,7 @@ class Job:
     """One open image, and the means to work on it."""
 
     name: str
-    raster: Raster
+    planes: Sequence[Raster]  # one, unless the image is a stack
     settings: Settings
     folder: RunFolder  # hidden and empty; the batch moves its files into the run
     record: Record  # with the source, the settings and the image's size
@@ -37,6 +37,7 @@ class Task:
     settings: Settings
     work: Callable[[Job], Record]  # writes an image's files, and returns its record with the findings added
     model: Fingerprint | None = None
+    strokes: Fingerprint | None = None
 
 
 @dataclass(frozen=True)

@@ -79,6 +79,8 @@ def _convert(kind: Any, value: Any, limits: Mapping[str, Any], key: Key) -> Any:
     if origin in (Union, UnionType):
         if value is None and NoneType in parts:
             return None
+        if word in NOTHING and NoneType in parts and limits:  # a setting; in a record, text is always text
+            return None
         for part in parts:
             with suppress(ValueError):
                 return _convert(part, value, limits, key)

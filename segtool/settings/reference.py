@@ -64,7 +64,9 @@ def declaration(key: str) -> Field[Any]:
 
 def as_text(value: Any) -> str:
     """Spell a value as YAML and `--set` take it."""
-    return json.dumps(value).replace('"', "")
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(map(as_text, value))}]"
+    return value if isinstance(value, str) and value.isalpha() else json.dumps(value, ensure_ascii=False)
 
 
 def _table(section: Any, prefix: str) -> Iterator[str]:

@@ -16,7 +16,9 @@ class Settings:
     """Everything that decides a result."""
 
     k: int | Literal["auto"] = setting("auto", "Number of classes.", low=1, high=255)
-    mode: Literal["auto", "textures", "objects"] = setting("auto", "What a class is. auto chooses from the image.")
+    mode: Literal["auto", "textures", "objects", "phases"] = setting(
+        "auto", "What a class is: a texture, a region bounded by edges, or a flat tone however finely dispersed."
+    )
     seed: int = setting(0, "Seed of every random choice.", low=0, high=2**32 - 1)
     input: InputSettings = field(default_factory=InputSettings)
     features: FeatureSettings = field(default_factory=FeatureSettings)

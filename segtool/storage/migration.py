@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from segtool.settings.resolve import flattened, migrated
+from segtool.data.legend import Legend
+from segtool.settings.resolve import flattened, migrated, to_mapping
 
 
 def upgrade_model(stored: dict[str, Any], arrays: Mapping[str, Any]) -> dict[str, Any]:
@@ -14,6 +15,8 @@ def upgrade_model(stored: dict[str, Any], arrays: Mapping[str, Any]) -> dict[str
         "bands": len(arrays["scaling.steps"]),
         "is_rgb": stored["scaling"]["is_rgb"],
         "k": len(arrays["classes.offsets"]),
+        "legend": to_mapping(Legend.plain(len(arrays["classes.offsets"]))),
+        "confusions": None,
         "parameters": {part: stored[part] for part in ("scaling", "binning", "classes", "leaves")},
     }
 

@@ -1,6 +1,7 @@
 """Models as .npz files: an array for each array field of `Model`, and JSON for the rest. Nothing is pickled."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass, make_dataclass
 from itertools import pairwise
@@ -12,6 +13,7 @@ import numpy as np
 
 from segtool.data.arrays import Array, Bool, Float32, Float64, Int32, UInt8
 from segtool.data.hierarchy import Hierarchy
+from segtool.data.legend import Legend
 from segtool.data.model import Model
 from segtool.errors import ModelError
 from segtool.settings.checking import build
@@ -86,6 +88,8 @@ def _read(path: Path, archive: Any, mode_named: Callable[[str], StoredMode]) -> 
     require(all(1 <= k <= MAX_CLASSES for k in (model.k, *model.runners_up)), "k")
     require((model.method == "hier") == (model.hierarchy is not None), "method")
     require(model.hierarchy is None or (_is_tree(model.hierarchy) and model.k <= model.hierarchy.depth), "hierarchy")
+    require(_is_legend(model.legend, model.k), "legend")
+    require(model.confusions is None or model.confusions.shape == (model.k, model.k), "confusions")
     mode.check(model)
     return model
 
@@ -94,6 +98,12 @@ def require(holds: object, part: str) -> None:
     """Refuse a part of a model that came from a file. The kernels that will index its arrays check no bounds."""
     if not holds:
         raise ValueError(f"{part} is out of range, or does not fit the rest")
+
+
+def _is_legend(legend: Legend, k: int) -> bool:
+    rising = all(lower < higher for lower, higher in pairwise((0, *legend.ids, MAX_CLASSES + 1)))
+    coloured = all(re.fullmatch("(#[0-9a-f]{6})?", colour) for colour in legend.colours)
+    return rising and coloured and len(legend.ids) == len(legend.names) == len(legend.colours) == k
 
 
 def _is_tree(tree: Hierarchy) -> bool:

@@ -9,7 +9,7 @@ from benchmarks.mosaics import compose, load_plates
 from segtool.data.labels import RequestedMaps
 from segtool.data.progress import silent
 from segtool.engine.fitting import fit_model
-from segtool.engine.tiling import label_whole
+from segtool.engine.labelling import Labelling
 from segtool.errors import InputError
 from segtool.parallel.workers import thread_mapper
 from segtool.settings.resolve import changed
@@ -29,7 +29,7 @@ def raster_of(image, mask=None):
 
 
 def label(model, raster, changes, start=None, mapper=map, progress=silent):
-    return label_whole(model, raster, start, changed(model.settings, changes), EVERYTHING, mapper, progress)
+    return Labelling(model, [raster], changed(model.settings, changes), start).whole(EVERYTHING, mapper, progress).maps
 
 
 @pytest.fixture(scope="module", params=["pdc", "hier"])

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 
 import segtool
-from tests.models.store import CURRENT, HERE, LEAVES
+from tests.models.store import HERE, LEAVES
 
 ROUNDING = 0.001  # the share of the pixels that another CPU's last bits may move
 
 
-@pytest.mark.parametrize("folder", sorted({CURRENT, *HERE.glob("format-*")}), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", sorted(HERE.glob("format-*")), ids=lambda folder: folder.name)
 @pytest.mark.parametrize("kind", ["lattice", "regions"])
 @pytest.mark.parametrize("method", ["pdc", "hier"])
 def test_a_model_of_any_release_opens_and_gives_the_labels_that_it_gave(folder, kind, method):

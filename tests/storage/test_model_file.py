@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from segtool.data.hierarchy import Hierarchy
+from segtool.data.legend import Legend
 from segtool.data.model import BandScaling, Discriminant, Model
 from segtool.data.sites import Binning
 from segtool.errors import ModelError
@@ -34,6 +35,7 @@ def model():
         tree,
         (np.int64(3),),
         HistogramParameters(scaling, binning, two, three),
+        Legend((1, 5), ("", "α"), ("#ff0000", "")),
     )
 
 
