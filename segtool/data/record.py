@@ -52,6 +52,7 @@ class Record:
     settings: dict[str, Any]
     versions: dict[str, str]  # of segtool and the libraries that decide a result
     changed_settings: dict[str, Any] = field(default_factory=dict)  # from that version's defaults, by dotted key
+    side_files: tuple[Fingerprint, ...] = ()  # on which the reading of the source and the mask depends
     strokes: Fingerprint | None = None  # segment-guided only; the hash covers all that its classes were learnt from
     method: str | None = None  # pdc, hier or guided
     mode: str | None = None  # None in a record of format 1
@@ -69,6 +70,7 @@ class Record:
     mean_confidence: float | None = None  # 0..1; None where nothing was labelled
     confusions: tuple[tuple[float, ...], ...] = ()  # with strokes, as in the model; rows and columns are `classes`
     notes: tuple[str, ...] = ()
+    failed_outputs: dict[str, str] = field(default_factory=dict)  # why an extra of output.save was not written
     timings: dict[str, float] = field(default_factory=dict)  # seconds by stage, and `total`
     files: tuple[str, ...] = ()  # below the run folder, with / between folders
     format_version: int = FORMAT_VERSION
