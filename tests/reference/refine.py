@@ -5,10 +5,9 @@ from itertools import product
 import numpy as np
 from scipy import linalg, ndimage, special
 
-from segtool.labelmaps import confidence
+from segtool.labelmaps import borders, confidence
 from segtool.labelmaps.discriminant import LEAST_VARIANCE
 from segtool.labelmaps.prior import SHRINKAGE
-from segtool.modes.textures import borders
 from segtool.numerics.smoothing import gaussian_taps
 from tests.reference.features import smooth
 

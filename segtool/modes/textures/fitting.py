@@ -14,6 +14,7 @@ from segtool.data.sites import Binning
 from segtool.features.channels import channel_wavelengths, channel_windows, texture_names
 from segtool.features.histograms import count_cells
 from segtool.features.sites import join_cells, lattice_sites
+from segtool.labelmaps.borders import border_discriminant
 from segtool.labelmaps.prior import sharpen
 from segtool.modes.base import FoundClasses, Sample
 from segtool.modes.histograms import (
@@ -21,7 +22,6 @@ from segtool.modes.histograms import (
     HistogramParameters,
     fit_histograms,
 )
-from segtool.modes.textures.borders import border_discriminant
 from segtool.modes.textures.counting import likely_counts
 from segtool.modes.textures.merging import merge_classes
 from segtool.modes.textures.pieces import split_pieces

@@ -12,6 +12,7 @@ from segtool.data.raster import Tile
 from segtool.features.channels import channel_windows
 from segtool.features.gabor import halvings
 from segtool.features.histograms import count_cells, window_histograms
+from segtool.labelmaps.borders import FINE, place_borders
 from segtool.labelmaps.confidence import CONFIDENCE_CELL
 from segtool.labelmaps.discriminant import class_scores
 from segtool.labelmaps.lattice import best_classes, restore
@@ -23,7 +24,6 @@ from segtool.modes.histograms import (
     tile_channels,
     with_confidence,
 )
-from segtool.modes.textures.borders import FINE, place_borders
 from segtool.numerics.repeating import repeat
 from segtool.numerics.smoothing import gaussian_taps, smooth
 

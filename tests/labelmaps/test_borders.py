@@ -4,7 +4,7 @@ import pytest
 from segtool.data.features import Channels
 from segtool.data.model import Discriminant
 from segtool.features.histograms import count_cells
-from segtool.modes.textures.borders import border_discriminant, place_borders
+from segtool.labelmaps.borders import border_discriminant, place_borders
 from segtool.numerics.repeating import repeat
 from tests.reference.features import drawn_cells, random_channels
 from tests.reference.refine import border_fields, patchwork
