@@ -73,7 +73,9 @@ def mosaic(rng: Generator, plates: Sequence[UInt8]) -> Drawing:
 def plate(rng: Generator, plates: Sequence[UInt8]) -> Drawing:
     """One real texture, which may be tinted."""
     texture = plates[rng.integers(len(plates))]
-    drawn = compose([_tinted(texture, rng) if rng.random() < 0.3 else texture], int(rng.integers(2**31)), 1, _shape(rng))
+    drawn = compose(
+        [_tinted(texture, rng) if rng.random() < 0.3 else texture], int(rng.integers(2**31)), 1, _shape(rng)
+    )
     return np.atleast_3d(drawn.image), drawn.truth
 
 

@@ -10,7 +10,8 @@ from segtool.data.raster import Raster, Tile, Window
 from segtool.data.windows import read_all
 from segtool.engine.recognition import is_photograph
 from segtool.engine.sampling import draw_patches
-from segtool.engine.scaling import SMALL_PIXELS, as_fraction, photograph_scale, scaled
+from segtool.engine.scaling import as_fraction, photograph_scale, scaled
+from segtool.engine.valid_part import SMALL_PIXELS
 from segtool.features.bands import brightness
 from segtool.features.scale import empty_octaves, fineness, octave_contrasts
 from segtool.settings.root import Settings

@@ -9,20 +9,26 @@ import numpy as np
 
 from segtool.data.model import InitialLabels, Model
 from segtool.data.raster import Raster, RasterInfo, Tile, Window
-from segtool.data.windows import ceil_div, crop, grow, split, within
+from segtool.data.windows import ceil_div, crop, grow, split, whole, within
+from segtool.engine.sampling import draw_sample
+from segtool.engine.valid_part import SAMPLES_AT_ONCE, SMALL_PIXELS, valid_part, valid_window
 from segtool.features.resampling import resample
 from segtool.modes import mode_named
+from segtool.modes.base import Sample
 from segtool.settings.root import Settings
 
 # A scale is a fraction p/q, so that blocks of q input pixels become p working ones whichever window is read.
 LARGEST_BLOCK = 100
-SMALL_PIXELS = 330_000  # images up to this size are taken as they are
 PHOTOGRAPH_PIXELS = 481 * 321  # the size for which edge-bounded regions are tuned
-SAMPLES_AT_ONCE = 2**23  # of the input, which bounds the memory of a strong reduction
+
+
+def labelled_part(model: Model, raster: Raster, initial: InitialLabels | None) -> Raster:
+    """Return the part of an image that a model labels. A mode that takes whole images takes only the valid part."""
+    return valid_part(raster) if mode_named(model.mode).whole_images and initial is None else raster
 
 
 def labelling_scale(model: Model, info: RasterInfo, initial: InitialLabels | None, settings: Settings) -> float:
-    """Return the scale at which to label an image. With a `initial`, it is the image that the model was fitted on."""
+    """Return the scale at which to label the `labelled_part`. With `initial`, the model was fitted on this image."""
     if initial is not None:
         return model.scale
     if settings.input.scale != "auto":
@@ -30,12 +36,19 @@ def labelling_scale(model: Model, info: RasterInfo, initial: InitialLabels | Non
     return photograph_scale(info) if mode_named(model.mode).whole_images else model.scale
 
 
+def photograph_sample(rasters: Sequence[Raster], settings: Settings) -> Sample:
+    """Return the sample for a mode that takes whole images."""
+    sample = draw_sample(photographs(rasters, settings), settings)
+    uncut = len(rasters) == 1 and valid_window(rasters[0]) == whole(rasters[0].info)
+    return replace(sample, whole=sample.whole and uncut)
+
+
 def photographs(rasters: Sequence[Raster], settings: Settings) -> list[Raster]:
-    """Return a seeded choice of as many images as fit the sample whole, each at the scale that it is labelled at."""
+    """Return a seeded choice of as many images as fit the sample whole, each as it is seen when it is labelled."""
     chosen: dict[int, Raster] = {}
     room = settings.tiling.sample_pixels
     for index in np.random.default_rng(settings.seed).permutation(len(rasters)).tolist():
-        raster, given = rasters[index], settings.input.scale
+        raster, given = valid_part(rasters[index]), settings.input.scale
         view = scaled(raster, photograph_scale(raster.info) if given == "auto" else given)
         room -= view.info.rows * view.info.cols
         if chosen and room < 0:

@@ -13,12 +13,13 @@ from segtool.data.arrays import UInt8
 from segtool.data.labels import LabelMaps, RequestedMaps
 from segtool.data.model import InitialLabels, Model
 from segtool.data.progress import Mapper, Progress
-from segtool.data.raster import Raster, RasterInfo, Tile, Window
+from segtool.data.raster import Raster, RasterInfo, Window
 from segtool.data.strokes import Strokes
 from segtool.data.windows import ceil_div, crop, grow, split, whole, within
 from segtool.engine.sampling import has_data
-from segtool.engine.scaling import as_fraction, labelling_scale, scaled
+from segtool.engine.scaling import as_fraction, labelled_part, labelling_scale, scaled
 from segtool.engine.strokes import scaled_strokes
+from segtool.engine.valid_part import Part
 from segtool.errors import InputError
 from segtool.labelmaps.enlarge import RIM, Placed, enlarge, tap_step
 from segtool.labelmaps.small_regions import absorb_small_classes, absorb_small_leaves
@@ -41,9 +42,38 @@ def label_raster(
     strokes: Strokes | None = None,
 ) -> Tiles:
     """Yield the labels of windows that together cover the image once, at the input's resolution."""
+    requested = replace(requested, leaves=requested.leaves and model.hierarchy is not None)
+    part = labelled_part(model, raster, initial)
+    tiles = _label_all(model, part, initial, settings, requested, mapper, progress, strokes)
+    return _in_frame(part, tiles, requested, settings.tiling.size) if isinstance(part, Part) else tiles
+
+
+def _in_frame(part: Part, tiles: Tiles, requested: RequestedMaps, side: int) -> Tiles:
+    """Put the tiles of an image's valid part in their place, and add blank ones around them."""
+    for window, maps in tiles:
+        yield part.in_source(window), maps
+    for rest in part.surround():
+        for window in split(rest, side):
+            yield window, _blank((window.rows, window.cols), requested)
+
+
+def _blank(shape: tuple[int, int], requested: RequestedMaps) -> LabelMaps:
+    blank = np.zeros(shape, np.uint8)
+    return LabelMaps(blank, blank if requested.leaves else None, blank if requested.confidence else None)
+
+
+def _label_all(
+    model: Model,
+    raster: Raster,
+    initial: InitialLabels | None,
+    settings: Settings,
+    requested: RequestedMaps,
+    mapper: Mapper,
+    progress: Progress,
+    strokes: Strokes | None,
+) -> Tiles:
     info, leaf_classes = raster.info, model.leaf_classes
     ratio = as_fraction(labelling_scale(model, info, initial, settings))
-    requested = replace(requested, leaves=requested.leaves and model.hierarchy is not None)
     job = _Labelling(model, scaled(raster, ratio), initial, strokes and scaled_strokes(strokes, info, ratio), requested)
     windows = _cores(model, job.working.info, settings)
     if ratio == 1:
@@ -91,7 +121,9 @@ class _Labelling:
         padded = grow(window, mode.halo(self.model), self.working.info, mode.alignment(self.model))
         tile = self.working.read(padded)
         maps = (
-            mode.label(self.model, tile, self._context(padded), self.requested) if has_data(tile) else self._blank(tile)
+            mode.label(self.model, tile, self._context(padded), self.requested)
+            if has_data(tile)
+            else _blank(tile.shape, self.requested)
         )
         return _crop_maps(maps, within(window, padded)), Placed(tile, padded)
 
@@ -107,10 +139,6 @@ class _Labelling:
         spacing = self.initial.spacing
         cells = tuple(slice(span.start // spacing, ceil_div(span.stop, spacing)) for span in window.slices)
         return replace(self.initial, leaves=np.ascontiguousarray(self.initial.leaves[cells]))
-
-    def _blank(self, tile: Tile) -> LabelMaps:
-        blank = np.zeros(tile.shape, np.uint8)
-        return LabelMaps(blank, blank if self.requested.leaves else None, blank if self.requested.confidence else None)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,9 @@ class SceneSettings:
     texture_weight: float = setting(
         0.25, "The weight of a texture channel, where a colour channel has 1.", low=0.01, high=10
     )
+    all_wavelengths: bool = setting(
+        False, "Filter at each of features.wavelengths. Otherwise the middle one stands for all, which is quicker."
+    )
     level_offset: float = setting(
         -2.0, "Added to hier.level_exponent, since the deep levels only cut regions into pieces.", low=-4, high=4
     )
