@@ -35,6 +35,8 @@ class Choice:
 
 def choose_mode(rasters: Sequence[Raster], settings: Settings) -> Choice:
     """Let a few of the images vote. A tie goes to textures, and to the finer scale."""
+    if settings.mode == "phases":  # its classes may be a pixel wide
+        return Choice("phases", 1.0 if settings.input.scale == "auto" else float(as_fraction(settings.input.scale)))
     voters = sorted({round(voter * (len(rasters) - 1) / (VOTERS - 1)) for voter in range(VOTERS)})
     votes = [_vote(rasters[index], settings) for index in voters]
     mode = "objects" if 2 * sum(vote.mode == "objects" for vote in votes) > len(votes) else "textures"
