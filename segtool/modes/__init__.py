@@ -18,6 +18,10 @@ def mode_named(name: str) -> Mode[Any]:
         from segtool.modes.objects import OBJECTS
 
         return OBJECTS
+    if name == "phases":
+        from segtool.modes.phases import PHASES
+
+        return PHASES
     raise KeyError(f"the mode {name}")
 
 

@@ -1,0 +1,147 @@
+"""The sites of this mode: small Gaussian windows on plateaus, ridges and valleys. A slope may mix two phases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from segtool.data.arrays import Array, Bool, Float32, Int32
+from segtool.data.sites import Binning, SiteHistograms
+from segtool.modes.phases.planes import blurred, noise_gain
+
+CANDIDATES = 24_000  # pixels that are looked at
+SITES = 1500
+SOLVER_SITES = 400
+SPAN_TAILS = 0.003  # the share of the pixels at either end that does not count toward the span of the tones
+RESOLVED_TONES = 30  # a window is wide enough to bring the noise down to the span over this
+NARROWEST, WIDEST = 0.6, 2.0  # σ of a window, in pixels
+FINEST_TONE = 1 / 200  # of the span: smaller differences count as noise even in an image that has none
+SURROUNDINGS = 1.2  # σ in pixels, over which the squared slope is averaged into a roughness
+CALM = 0.8  # a pixel is a site if its squared slope is at most this share of the roughness
+GRAIN_QUANTILE = 0.3  # this much of the sites' roughness is put down to noise and grain
+TONE_CELLS = 12  # across the span. The sites in one cell count as alike when the rare ones are favoured
+SITE_FAVOUR, SOLVER_FAVOUR = 0.7, 0.5  # a tone is drawn as often as its frequency to the power of 1 less this
+BINS, BIN_SPREAD = 16, 1.5  # a site's histogram is this many bins wide (σ), so that χ² can tell near from far
+NORMAL_QUARTILE = 0.6745
+
+
+@dataclass(frozen=True)
+class Sites:
+    """Some calm pixels of a sample. Rare tones have more than their share, and weigh less for it."""
+
+    tones: Float32  # (sites, planes)
+    doubts: Float32  # (sites,): the variance that nearby edges add to a tone
+    shares: Float32  # (sites,): the part of the area for which each stands; they sum to 1
+    commonness: Float32  # (sites,): how many of the candidates have about this tone
+    places: Int32  # (sites, 3): tile, row and column
+    window: float  # σ in pixels
+    noise: float  # the variance that the noise of single pixels gives a tone
+    grain: float  # the same, as told by the slopes between windows, so that it includes a coarser grain
+
+
+def find_sites(tiles: Sequence[Float32], valids: Sequence[Bool | None], rng: np.random.Generator) -> Sites:
+    """Draw sites from tiles of (planes, rows, cols)."""
+    candidates = _candidates(tiles, valids, rng)
+    deviation, span = _noise_and_span(tiles, valids, candidates)
+    window = float(np.clip(RESOLVED_TONES * deviation / span / np.sqrt(4 * np.pi), NARROWEST, WIDEST))
+    found = [_calm_pixels(*each, window) for each in zip(tiles, valids, candidates, strict=True)]
+    tones, roughness, pixels = (np.concatenate(parts) for parts in zip(*found, strict=True))
+    owners = np.repeat(np.arange(len(tiles)), [len(part[2]) for part in found])
+    commonness = _commonness(tones, span)
+    chances = commonness**-SITE_FAVOUR
+    chances = np.minimum(1, chances * (SITES / chances.sum()))
+    kept = np.flatnonzero(np.diff(np.floor(chances.cumsum(dtype=np.float64) + 0.5), prepend=0))
+    grain, floor = _quantile(roughness, GRAIN_QUANTILE), (FINEST_TONE * span) ** 2
+    widths = np.array([tile.shape[2] for tile in tiles])[owners[kept]]
+    return Sites(
+        tones=tones[kept],
+        doubts=np.maximum(roughness[kept] - grain, 0) * np.float32(1 + window**2),
+        shares=1 / chances[kept] / (1 / chances[kept]).sum(),
+        commonness=commonness[kept],
+        places=np.column_stack([owners[kept], *np.divmod(pixels[kept], widths)]).astype(np.int32),
+        window=window,
+        noise=(deviation * noise_gain(window)) ** 2 + floor,
+        grain=grain * window**2 / tones.shape[1] + floor,
+    )
+
+
+def solver_sites(sites: Sites) -> tuple[SiteHistograms, Float32]:
+    """Return the histograms of a choice of sites that favours the sure and the rare, and their tones."""
+    chances = sites.shares * sites.commonness**-SOLVER_FAVOUR / np.sqrt(1 + sites.doubts / sites.noise)
+    running = chances.cumsum(dtype=np.float64)
+    drawn = np.searchsorted(running, (np.arange(SOLVER_SITES) + 0.5) * (running[-1] / SOLVER_SITES))
+    chosen, times = np.unique(drawn, return_counts=True)
+    tones = sites.tones[chosen]
+    low, high = tones.min(axis=0), tones.max(axis=0)
+    width = max(float((high - low).max()) / (BINS - 1), float(np.sqrt(sites.noise)) / BINS)
+    centres = (low + high)[:, None] / 2 + width * (np.arange(BINS, dtype=np.float32) - (BINS - 1) / 2)
+    frequencies = np.exp(-0.5 * np.minimum(((tones[..., None] - centres) / (BIN_SPREAD * width)) ** 2, 30))
+    histograms = SiteHistograms(
+        frequencies=frequencies / frequencies.sum(axis=2, keepdims=True),
+        weights=(times / times.mean()).astype(np.float32),
+        channel_weights=np.ones(len(centres), np.float32),
+        observations=9.0,
+        binning=Binning((centres[:, 1:] + centres[:, :-1]) / 2, np.zeros(len(centres), bool)),
+    )
+    return histograms, tones
+
+
+def _candidates(tiles: Sequence[Float32], valids: Sequence[Bool | None], rng: np.random.Generator) -> list[Array]:
+    """Return the flat indices of some valid pixels of each tile: evenly spread, yet in step with no stripes."""
+    areas = [
+        tile[0].size if valid is None else np.count_nonzero(valid) for tile, valid in zip(tiles, valids, strict=True)
+    ]
+    step, chosen = max(1, round(sum(areas) / CANDIDATES)), []
+    for area, valid in zip(areas, valids, strict=True):
+        starts = np.arange(0, area, step)
+        picks = np.minimum(starts + rng.integers(step, size=len(starts)), area - 1)
+        chosen.append(picks if valid is None else np.flatnonzero(valid)[picks])
+    return chosen
+
+
+def _noise_and_span(
+    tiles: Sequence[Float32], valids: Sequence[Bool | None], candidates: Sequence[Array]
+) -> tuple[float, float]:
+    """Return the deviation of one pixel's noise in the first plane, and the range of that plane's tones."""
+    twists, tones = [], []
+    for tile, valid, pixels in zip(tiles, valids, candidates, strict=True):
+        corners = np.minimum(
+            pixels + np.array([0, 2, 2 * tile.shape[2], 2 * tile.shape[2] + 2])[:, None], tile[0].size - 1
+        )
+        values = tile[0].take(corners)
+        twist = np.abs(values[0] - values[1] - values[2] + values[3]) / 2  # blind to slopes and to straight edges
+        twists.append(twist if valid is None else twist[valid.take(corners).all(axis=0)])
+        tones.append(blurred(tile[:1], 1, valid).take(pixels))
+    ordered = np.sort(np.concatenate(tones))
+    tails = int(SPAN_TAILS * len(ordered))
+    span = float(ordered[-1 - tails] - ordered[tails]) or float(ordered[-1] - ordered[0]) or 1.0
+    return _quantile(np.concatenate(twists), 0.5) / NORMAL_QUARTILE, span
+
+
+def _calm_pixels(tile: Float32, valid: Bool | None, pixels: Array, window: float) -> tuple[Float32, Float32, Array]:
+    """Return the tone, roughness and index of those of some pixels that are less steep than their surroundings."""
+    tones, slopes = blurred(tile, window, valid), np.zeros((1, *tile.shape[1:]), np.float32)
+    for plane in tones:
+        for across, down in ((1, 0), (0, 1)):
+            slope = cv2.Sobel(plane, -1, across, down, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE)
+            cv2.accumulateSquare(slope, slopes[0])
+    if valid is not None:
+        slopes *= valid
+    roughness = blurred(slopes, SURROUNDINGS, valid).take(pixels)
+    calm = slopes.take(pixels) <= CALM * roughness
+    calm |= not calm.any()  # an even ramp
+    return tones.reshape(len(tones), -1)[:, pixels[calm]].T, roughness[calm], pixels[calm]
+
+
+def _commonness(tones: Float32, span: float) -> Float32:
+    """Count the sites that share each one's cell in the first three planes."""
+    side = 4 * TONE_CELLS  # the tones have their mean at 0, and those beyond two spans share the outer cells
+    cells = np.clip(tones[:, :3] * (TONE_CELLS / span) + side / 2, 0, side - 1).astype(np.intp)
+    flat = np.ravel_multi_index(tuple(cells.T), (side,) * cells.shape[1])
+    return np.bincount(flat)[flat].astype(np.float32)
+
+
+def _quantile(values: Array, share: float) -> float:
+    place = int(share * len(values))
+    return float(np.partition(values, place)[place]) if len(values) else 0.0
