@@ -20,10 +20,8 @@ MOSTLY = 0.5
 PLAIN_SHARE = 0.75  # a colour that covers this much is the ground, even if it is no grey
 # Strokes differ from a picture in that their blends lie only along their edges.
 SOFT_EDGE = 11  # the side of the square about a painted pixel that must be painted too, for it to lie within a stroke
-LEAST_PURE, PURE_WITHIN = (
-    0.05,
-    0.8,
-)  # pixels of a brush's own colour, as a share of all painted ones and of those within
+LEAST_PURE = 0.05  # pixels of a brush's own colour, as a share of all that are painted
+PURE_WITHIN = 0.9  # and as a share of those that lie within a stroke
 MOST_SOFT_CLASSES = 24
 SURVEY_PIXELS = 2**16
 MOST_CORES = 2**18  # painted pixels that are asked whether they are cores
@@ -46,6 +44,8 @@ def find_strokes(picture: UInt8, opaque: Bool | None, image: UInt8 | None) -> Co
     if painted is None or not painted.any():
         is_blank = ground is None or np.ptp(picture, axis=(0, 1)).max() < VISIBLE
         return ColourStrokes(np.empty((0, 3), np.uint8), values) if is_blank else None
+    if ground is not None and not _is_untouched(picture[~painted], ground[~painted]):
+        return None
     places = np.flatnonzero(painted)
     colours, are_exact = _brushes(picture, ground, painted, places[:: 1 + len(places) // MOST_CORES])
     if not 0 < len(colours) <= (255 if are_exact else MOST_SOFT_CLASSES):
@@ -80,6 +80,12 @@ def _ground(picture: UInt8, image: UInt8 | None) -> UInt8:
     if greys > MOSTLY:  # a grey copy of the image, with another contrast or depth
         return np.broadcast_to(picture.min(2, keepdims=True), picture.shape)
     return np.broadcast_to(np.uint8(0), picture.shape)  # all is painted, but what is black
+
+
+def _is_untouched(unpainted: UInt8, ground: UInt8) -> bool:
+    """Whether what lies between the strokes is the ground itself, and not just dark or pale parts of a picture."""
+    step = 1 + len(unpainted) // SURVEY_PIXELS
+    return not len(unpainted) or bool(np.mean(_distance(unpainted[::step], ground[::step]) < VISIBLE / 3) > PLAIN_SHARE)
 
 
 def _differs(picture: UInt8, ground: UInt8) -> Bool:
