@@ -1,10 +1,10 @@
 """Running a task over a command's inputs, and telling the user how it goes."""
 
 import os
-from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,9 +17,11 @@ from segtool.data.progress import Mapper, Progress
 from segtool.data.record import Record
 from segtool.errors import SegtoolError, SettingsError
 from segtool.parallel.processes import ProcessPool
-from segtool.parallel.workers import Pool, T, Work, usable_cores
+from segtool.parallel.workers import Pool, T, Work
+from segtool.report.overview import class_name, least_sure, missing_outputs, stroke_advice
 from segtool.runs.batch import Batch
-from segtool.runs.staging import staging
+from segtool.runs.failures import forget_deleted
+from segtool.runs.summary import Summary, write_report
 from segtool.runs.task import Outcome, Task
 from segtool.settings.resolve import to_mapping
 from segtool.settings.root import Settings
@@ -33,10 +35,34 @@ MOST_SHARES = 12  # on an image's line; the record has them all
 MOST_FAILURES = 20  # in the closing list; each has had its own line, and the report has them all
 
 
+@dataclass
+class _Tally:
+    """What a command says at its end, without the records of all its images."""
+
+    done: int = 0
+    skipped: int = 0
+    incomplete: int = 0  # done, but for an extra output
+    failed: list[Path] = field(default_factory=list)
+    guided: Record | None = None  # any one, of a run whose classes come from strokes
+    confidences: dict[str, float | None] = field(default_factory=dict)
+
+    def add(self, image: Input, outcome: Outcome) -> None:
+        if (record := outcome.record) is None:
+            self.failed.append(image.path)
+            return
+        self.done += outcome.status == "done"
+        self.skipped += outcome.status == "skipped"
+        self.incomplete += bool(record.failed_outputs)
+        if record.confusions:
+            self.guided, self.confidences[record.name] = record, record.mean_confidence
+
+
 def describe_classes(record: Record, folder: RunFolder) -> str:
     """Name the classes found, their shares, and where the result is."""
     shares = [f"{entry.share:.0%}" if not 0 < entry.share < 0.01 else "<1%" for entry in record.classes]
-    listed = " ".join(shares[:MOST_SHARES]) + (" ..." if len(shares) > MOST_SHARES else "")
+    if named := any(entry.name for entry in record.classes):
+        shares = [f"{class_name(one.id, one.name)} {share}" for one, share in zip(record.classes, shares, strict=True)]
+    listed = (", " if named else " ").join(shares[:MOST_SHARES]) + (" ..." if len(shares) > MOST_SHARES else "")
     mode = f" as {record.mode}" if record.mode else ""
     labels = next(file for file in record.files if file.startswith("labels/"))
     return f"{record.name}: {counted(record.k, 'class', 'es')} ({listed}){mode} -> {folder.root / labels}"
@@ -49,30 +75,39 @@ def run(
     describe: Describe = describe_classes,
     data: Data = to_mapping,
     base: Settings | None = None,
+    images: list[Input] | None = None,
 ) -> None:
-    """Do a task for every input. Without -o, the run folder is named from `stem` and what differs from `base`."""
+    """Do a task for every input, or for `images` if the command has found them already.
+
+    Without -o, the run folder is named from `stem` and what differs from `base`.
+    """
     terminal = open_terminal(options)
     folder = RunFolder(options["output"] or default_folder(stem, task.settings, options, base))
-    images = find_images(options, terminal)
+    images = images or find_images(options, terminal)
     batch = Batch(task, RunFolder(for_workers(folder.root, options)), options["overwrite"])
-    statuses: Counter[str] = Counter()
-    failed: list[Path] = []
+    tally, had_report = _Tally(), os.path.exists(folder.report)
     with closing(open_pool(options, terminal)) as pool:
         with terminal.bar(len(images)), closing(batch.run(images, pool)) as outcomes:
             for image, outcome in outcomes:
                 _show(image, outcome, folder, describe, data, terminal)
-                statuses[outcome.status] += 1
-                failed += [image.path] if outcome.record is None else []
+                tally.add(image, outcome)
         if len(images) > 1:
-            _sum_up(statuses, failed, terminal)
-            if task.product == "labels":
-                run_one(pool, _write_report, batch.folder)  # a worker has the libraries loaded
-                terminal.remark(f"see {folder.report} and {folder.summary}")
-        elif task.product == "labels" and (statuses["done"] or statuses["failed"]) and os.path.exists(folder.report):
+            _sum_up(tally, terminal)
+        if tally.guided:
+            _advise(tally.guided, tally.confidences, terminal)
+        # A call with one image leaves the report alone, so that a shell loop stays quick, unless it withdrew the page.
+        refused = False
+        if task.product == "labels" and (len(images) > 1 or (had_report and not os.path.exists(folder.report))):
+            sources = {source_path(path) for path in tally.failed}
+            work = partial(_write_report, overwrite=batch.overwrite and len(images) > 1, just_failed=sources)
+            summary = run_one(pool, work, batch.folder)  # a worker has the libraries loaded
+            _show_report(summary, folder, len(tally.failed), terminal)
+            refused = bool(summary.refusals)
+        elif task.product == "labels" and had_report and not tally.skipped:
             terminal.remark(
                 f"summary.csv and report.html are out of date; `segtool report {folder.root}` rebuilds them"
             )
-    if failed:
+    if tally.failed or tally.incomplete or refused:
         click.get_current_context().exit(FAILED)
 
 
@@ -84,7 +119,7 @@ def open_terminal(options: Options) -> Terminal:
 def open_pool(options: Options, terminal: Terminal) -> Pool:
     """Return the workers that -j or --scheduler asks for."""
     if options["scheduler"] is None:
-        return ProcessPool(min(options["jobs"] or usable_cores(), usable_cores()), terminal.progress)
+        return ProcessPool(options["jobs"], terminal.progress)
     try:
         from segtool.parallel.cluster import ClusterPool
     except ImportError:
@@ -141,11 +176,14 @@ def _show(
         asides += [f"{step} {seconds:.2f} s" for step, seconds in record.timings.items() if terminal.verbose]
         first, newline, rest = describe(record, folder).partition("\n")
         terminal.result(first + (f" [{'; '.join(asides)}]" if asides else "") + newline + rest, {})
+    for missing in missing_outputs(record) if record else ():
+        terminal.error(f"{image.path}: {missing}")
     terminal.advance()
 
 
-def _sum_up(statuses: Counter[str], failed: list[Path], terminal: Terminal) -> None:
-    counts = f"{statuses['done']:,} done, {statuses['skipped']:,} skipped as already done, {len(failed):,} failed"
+def _sum_up(tally: _Tally, terminal: Terminal) -> None:
+    failed, lacking = tally.failed, f" ({tally.incomplete:,} without an output)" if tally.incomplete else ""
+    counts = f"{tally.done:,} done{lacking}, {tally.skipped:,} skipped as already done, {len(failed):,} failed"
     if not failed:
         terminal.remark(counts)
         return
@@ -153,8 +191,26 @@ def _sum_up(statuses: Counter[str], failed: list[Path], terminal: Terminal) -> N
     terminal.error(f"{counts}: {', '.join(map(str, failed[:MOST_FAILURES]))}{more}")
 
 
-def _write_report(folder: RunFolder, mapper: Mapper, progress: Progress) -> None:
-    from segtool.runs.summary import write_report
+def _advise(record: Record, confidences: dict[str, float | None], terminal: Terminal) -> None:
+    """Say where more strokes would help."""
+    ids, names = [entry.id for entry in record.classes], [entry.name for entry in record.classes]
+    for line in stroke_advice(ids, names, record.confusions):
+        terminal.remark(line)
+    if doubtful := least_sure(confidences):
+        terminal.remark(f"least sure: {', '.join(doubtful)}; paint there next")
 
-    with staging(folder, "/report"):  # a lock, so that the last of several processes reports them all
-        write_report(folder)
+
+def _write_report(
+    folder: RunFolder, mapper: Mapper, progress: Progress, *, overwrite: bool, just_failed: set[str]
+) -> Summary:
+    forget_deleted(folder, just_failed)
+    return write_report(folder, overwrite)
+
+
+def _show_report(summary: Summary, folder: RunFolder, just_failed: int, terminal: Terminal) -> None:
+    for refusal in summary.refusals:
+        terminal.error(refusal)
+    if summary.files:
+        earlier = summary.failed - just_failed
+        more = f", which also list {counted(earlier, 'failure')} from before" if earlier > 0 else ""
+        terminal.remark(f"see {' and '.join(str(folder.root / file) for file in reversed(summary.files))}{more}")

@@ -4,17 +4,20 @@ A process locks the name, writes everything into a hidden folder, and renames th
 last. So a failure leaves the earlier result whole, and a kill leaves at worst an image without a record.
 """
 
-import fcntl
-import hashlib
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from segtool.errors import OutputError, SettingsError
+from segtool.runs.ledger import Ledger, short_key
 from segtool.storage.atomic import writing
+from segtool.storage.hashing import digest
 from segtool.storage.run_folder import OUTPUT_FOLDERS, RunFolder
+
+WAY_OUT = "move it away, or use another -o, or --overwrite"
 
 
 def check_destination(folder: RunFolder, inputs: Iterable[Path], overwrite: bool) -> None:
@@ -32,66 +35,76 @@ def check_destination(folder: RunFolder, inputs: Iterable[Path], overwrite: bool
         )
 
 
+@dataclass(frozen=True)
+class Stage:
+    """The sole right to change one name's files in a run. Files are named by their paths below the run folder."""
+
+    run: RunFolder
+    folder: RunFolder  # hidden and at first empty; new files are written here
+    ledger: Ledger
+    overwrite: bool
+
+    def new_files(self) -> list[str]:
+        """List what has been written."""
+        paths = (Path(top, name) for top, _, names in os.walk(self.folder.root) for name in names)
+        return sorted(map(self.folder.relative, paths))
+
+    def check(self, files: Iterable[str], way_out: str = WAY_OUT) -> None:
+        """Refuse to go on if one of these files must not be replaced or removed."""
+        if not self.overwrite:
+            self.ledger.check(files, way_out)
+
+    def publish(self, new: Sequence[str], stale: Sequence[str] = (), way_out: str = WAY_OUT) -> None:
+        """Remove `stale` files and move `new` ones into place, each in the order given; or refuse, and change none."""
+        root = self.run.root
+        with writing(root):
+            self.check(dict.fromkeys([*new, *stale]), way_out)
+            for path in (root / file for file in new):
+                if path.is_dir() and not path.is_symlink():
+                    raise OutputError(f"{path} is a folder; move it away, or use another -o")
+                path.parent.mkdir(parents=True, exist_ok=True)
+            self.ledger.enter({file: digest(self.folder.root / file) for file in new}, self.folder.root)
+            for file in stale:
+                (root / file).unlink(missing_ok=True)
+            for file in new:
+                (self.folder.root / file).replace(root / file)
+            for levels in {(root / file).parent for file in stale if file.startswith("levels/")}:
+                with suppress(OSError):  # it still holds something
+                    levels.rmdir()
+            self.ledger.drop_if_empty()
+
+
 @contextmanager
-def staging(folder: RunFolder, name: str) -> Iterator[RunFolder]:
-    """Wait until no other process works on this name, and yield an empty folder in which to write its files."""
-    place = folder.private / hashlib.sha256(os.fsencode(name.casefold())).hexdigest()[:24]
+def staging(folder: RunFolder, name: str, overwrite: bool = False) -> Iterator[Stage]:
+    """Wait until no other process works on this name, and yield its stage."""
+    place = folder.private / short_key(name.casefold())  # some file systems ignore case
     try:
         with writing(folder.root):
             folder.private.mkdir(parents=True, exist_ok=True)
-        with _claimed(place, fcntl.LOCK_EX):
-            yield RunFolder(place)
+        with _claimed(place, wait=True):
+            yield Stage(folder, RunFolder(place), Ledger(folder, name), overwrite)
     except OutputError as error:  # people know the file by where it was going
-        raise OutputError(str(error).replace(str(place), str(folder.root))) from error
-
-
-def staged_files(stage: RunFolder) -> tuple[str, ...]:
-    """List what has been written, as a record names it."""
-    return tuple(
-        sorted(
-            Path(top, name).relative_to(stage.root).as_posix()
-            for top, _, names in os.walk(stage.root)
-            for name in names
-        )
-    )
-
-
-def publish(stage: RunFolder, folder: RunFolder, files: Iterable[str], stale: Iterable[Path]) -> None:
-    """Remove `stale` files and empty folders, and move `files` into place, each in the order given."""
-    moves = [(stage.root / file, folder.root / file) for file in files]
-    parents = {place.parent for _, place in moves}
-    with writing(folder.root):
-        for parent in parents:
-            parent.mkdir(parents=True, exist_ok=True)
-        for path in filter(os.path.lexists, stale):
-            if not path.is_dir():
-                path.unlink()
-            elif path not in parents and not any(path.iterdir()):
-                path.rmdir()
-        for staged, place in moves:
-            staged.replace(place)
+        raise type(error)(str(error).replace(str(place), str(folder.root))) from error
 
 
 def sweep(folder: RunFolder) -> None:
     """Remove the unfinished work of processes that were stopped."""
     for lock in folder.private.glob("*.lock"):
-        with suppress(OutputError), _claimed(lock.with_suffix(""), fcntl.LOCK_EX | fcntl.LOCK_NB):
+        with suppress(OutputError), _claimed(lock.with_suffix(""), wait=False):
             pass
 
 
 @contextmanager
-def _claimed(place: Path, mode: int) -> Iterator[None]:
+def _claimed(place: Path, *, wait: bool) -> Iterator[None]:
     """Hold the lock of a hidden folder, which is removed before and after. The system frees a dead holder's lock."""
+    from filelock import FileLock
+
     lock = place.with_suffix(".lock")
-    while True:
-        with writing(place), lock.open("ab") as file:
-            fcntl.flock(file, mode)
-            if not os.fstat(file.fileno()).st_nlink:  # the holder before us has removed this lock
-                continue
-            try:
-                shutil.rmtree(place, ignore_errors=True)
-                yield
-            finally:
-                shutil.rmtree(place, ignore_errors=True)
-                lock.unlink()
-            return
+    with writing(place), FileLock(lock, blocking=wait):
+        try:
+            shutil.rmtree(place, ignore_errors=True)
+            yield
+        finally:
+            shutil.rmtree(place, ignore_errors=True)
+            with suppress(PermissionError):  # on Windows, where filelock removes it on release
+                lock.unlink()  # a process that waits for it notices, and takes a new one

@@ -44,6 +44,6 @@ class Task:
 class Outcome:
     """How one image fared."""
 
-    status: Literal["done", "skipped", "failed", "refused"]  # refused: it has a result that must not be replaced
+    status: Literal["done", "skipped", "failed"]
     record: Record | None = None
     reason: str | None = None  # where there is no record

@@ -14,7 +14,12 @@ def fingerprint(path: Path) -> Fingerprint:
     try:
         if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever
             raise InputError(f"{path} is not an ordinary file")
-        with path.open("rb") as file:
-            return Fingerprint(source_path(path), hashlib.file_digest(file, "sha256").hexdigest())
+        return Fingerprint(source_path(path), digest(path))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def digest(path: Path) -> str:
+    """Return the SHA-256 of an ordinary file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 Product: TypeAlias = Literal["labels", "features", "validation"]
 """What a command makes of an image. Each has its own record, so that making one never removes another."""
@@ -16,8 +16,11 @@ OUTPUT_FOLDERS = frozenset(
     | {"thumbnails", "objects", "figures"}
     | set(RECORD_FOLDERS.values())
 )
-MAP_SUFFIXES = (".png", ".tif")
-PRIVATE = ".segtool"  # holds locks and unfinished work, and marks a run folder
+REPORT_FILES = ("summary.csv", "classes.csv", "report.html")
+PRIVATE = ".segtool"  # holds locks, unfinished work and the ledgers of what was written, and marks a run folder
+
+# Files are locked and listed under their image's name, or under one of these, which no image can have.
+REPORT, FAILURE_OF = "/report", "/failure of "
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,10 @@ class RunFolder:
     def plot(self, name: str, kind: PlotKind) -> Path:
         return self.root / "plots" / f"{name}-{kind}.png"
 
+    def tree_plots(self, name: str) -> tuple[Path, Path]:
+        """The plots that `validate` draws."""
+        return self.plot(name, "stability"), self.plot(name, "tree")
+
     def features(self, name: str, suffix: Literal[".npz", ".png"]) -> Path:
         return self.root / "features" / f"{name}{suffix}"
 
@@ -89,6 +96,10 @@ class RunFolder:
         return self.root / "summary.csv"
 
     @property
+    def classes(self) -> Path:
+        return self.root / "classes.csv"
+
+    @property
     def report(self) -> Path:
         return self.root / "report.html"
 
@@ -100,21 +111,27 @@ class RunFolder:
         """Whether segtool has written here. A copy that lost its hidden files still counts."""
         return os.path.isdir(self.private) or all(os.path.isdir(self.root / part) for part in ("records", "overlays"))
 
-    def possible_files(self, name: str, product: Product) -> list[Path]:
-        """Every file but the record that a product of this name can have, and the folder of its levels."""
-        if product == "features":
-            return [self.features(name, ".npz"), self.features(name, ".png")]
-        if product == "validation":
-            return [self.plot(name, "stability"), self.plot(name, "tree")]
-        maps = (self.labels, self.colour, self.regions, self.confidence)
-        levels = self.root / "levels" / name
-        return [
-            *(place(name, suffix) for place in maps for suffix in MAP_SUFFIXES),
-            *(path for suffix in MAP_SUFFIXES for path in levels.glob(f"k[0-9]*[0-9]{suffix}") if path.is_file()),
-            levels,
-            *(self.plot(name, kind) for kind in get_args(PlotKind)),
-            self.overlay(name),
-            self.preview(name),
-            self.leaves(name),
-            self.geojson(name),
-        ]
+    def possible_files(self, name: str, product: Literal["validation"]) -> tuple[Path, Path]:
+        return self.tree_plots(name)
+
+    def relative(self, path: Path) -> str:
+        """Return a path below the run folder as a record names it."""
+        return path.relative_to(self.root).as_posix()
+
+    def belongs_to(self, file: str, name: str, product: Product) -> bool:
+        """Whether one of a name's files goes when that product is made anew."""
+        top = file.partition("/")[0]
+        if product == "labels":
+            return top not in ("features", "validation")
+        return top == product or (product == "validation" and self.root / file in self.tree_plots(name))
+
+
+def is_output(file: str) -> bool:
+    """Whether segtool could have written a file that a record or a ledger names. One from elsewhere may name any."""
+    parts = Path(file).parts
+    return file in REPORT_FILES or (len(parts) > 1 and parts[0] in OUTPUT_FOLDERS and ".." not in parts)
+
+
+def is_record(file: str) -> bool:
+    """Whether a file below the run folder is the record of some product."""
+    return file.partition("/")[0] in RECORD_FOLDERS.values() and file.endswith(".json")

@@ -1,6 +1,7 @@
 """Reopening what a command wrote, and commands as real processes."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -28,12 +29,23 @@ def files(folder="run"):
     }
 
 
+def visible(folder="run"):
+    return {name for name in files(folder) if not name.startswith(".segtool/")}
+
+
+def unfinished(folder="run"):
+    """Return the locks and staged files that are left."""
+    return [name for name in files(Path(folder, ".segtool")) if not name.startswith("written/")]
+
+
 def objects(result):
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
 def start(*arguments, **options):
     command = [*SEGTOOL, *map(str, arguments)]
+    if sys.platform != "win32":  # tests that were started in the background have inherited an ignored Ctrl-C
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
 

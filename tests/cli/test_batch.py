@@ -1,15 +1,19 @@
 """The rules of the run folder."""
 
-import errno
 import json
 import os
+import re
+import shutil
 import signal
+import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from segtool.runs import jobs
-from tests.cli.outputs import files, objects, record, start, wait_until
+from tests.cli import faults
+from tests.cli.outputs import files, objects, record, start, unfinished, visible, wait_until
 
 PDC = "segment-pdc", "-k", 3, "-o", "run"
 
@@ -20,6 +24,7 @@ def status(run, *arguments):
 
 def edit_record(**changes):
     Path("run/records/a.json").write_text(json.dumps(record() | changes))
+    shutil.rmtree("run/.segtool")  # or the record would count as changed by the user
 
 
 @pytest.fixture
@@ -53,11 +58,11 @@ def test_a_lost_file_or_damaged_record_is_made_again(run, picture, harm):
 def test_a_changed_image_is_done_again_and_leaves_no_stale_file(run, picture):
     hier = "segment-hier", "--max-k", 4, "-o", "run"
     run(*hier, picture("a-b.png"), "--levels", "all")
-    others = set(files())
+    others = visible()
     run(*hier, picture(), "--levels", "all", "--save", "colour,regions,confidence,geojson,plots")
     run("features", "a.png", "-o", "run")
     assert status(run, *hier, picture(seed=1)) == "done"
-    assert set(files()) - others == {*record()["files"], "records/a.json"}
+    assert visible() - others == {*record()["files"], "records/a.json"}
     assert others <= set(files())
     assert not Path("run/levels/a").exists()
 
@@ -106,9 +111,9 @@ def test_a_bad_file_stops_no_other_and_is_reported_until_it_is_mended(run, pictu
     Path("in/b.png").write_bytes(b"no image")
     result = run(*PDC, "in", "--json", status=1)
     assert [one["status"] for one in objects(result)] == ["done", "failed", "done"]
-    assert "1 failed: in/b.png" in result.stderr
+    assert f"1 failed: {Path('in/b.png')}" in result.stderr
     assert objects(result)[1]["reason"] == json.loads(files()["failures/b.json"])["reason"]
-    assert b"in/b.png" in files()["summary.csv"]
+    assert bytes(Path("in/b.png")) in files()["summary.csv"]
     assert "out of date" in run(*PDC, picture("in/b.png")).stderr
     assert not files("run/failures")
 
@@ -123,18 +128,13 @@ def test_an_image_that_goes_bad_keeps_its_earlier_result(run, picture):
 
 def test_a_full_disk_keeps_the_earlier_result_and_leaves_no_part_of_the_new(run, picture, monkeypatch):
     run(*PDC, picture())
-    before, write = files(), Path.write_bytes
-
-    def fill_up(path, content):
-        if path.suffix in (".jpg", ".json"):
-            write(path, content[:10])
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        return write(path, content)
-
-    picture(seed=1)
-    monkeypatch.setattr(Path, "write_bytes", fill_up)
-    assert "cannot write run/overlays/a.jpg: No space left" in run(*PDC, "a.png", status=1).stderr
-    assert files() == before
+    before = files()
+    monkeypatch.setattr(jobs, "segment", faults.on_a_full_disk)
+    message = run(*PDC, picture(seed=1), status=1).stderr
+    assert f"cannot write {Path('run/overlays/a.jpg')}: No space left" in message
+    assert not unfinished()
+    assert before.items() <= files().items()
+    assert visible() - set(before) == {"failures/a.json"}  # which was written by a parent that has room
 
 
 def test_inputs_and_other_peoples_labels_are_never_replaced(run, picture):
@@ -151,6 +151,7 @@ def test_a_folder_can_be_its_own_run_folder(run, picture):
         assert [one["status"] for one in objects(run("segment-pdc", ".", "-o", ".", "--json"))] == [expected] * 2
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems take no file name that is not Unicode")
 def test_any_file_name_survives(run, picture):
     names = [os.fsdecode(b"caf\xe9"), "été 1", "a[1]", "-k", "x.y"]
     for name in names:
@@ -171,15 +172,17 @@ def test_labels_depend_neither_on_the_cores_nor_on_the_rest_of_the_batch(run, pi
 
 @pytest.mark.parametrize(
     ("harm", "reason"),
-    [(lambda: os.kill(os.getpid(), signal.SIGKILL), "worker was killed"), (lambda: 1 / 0, "ZeroDivisionError")],
+    [
+        (faults.die, "worker died" if sys.platform == "win32" else "worker was killed"),
+        (faults.divide_by_zero, "ZeroDivisionError"),
+    ],
 )
 def test_a_worker_that_dies_or_faults_fails_one_image(run, many, monkeypatch, harm, reason):
-    segment = jobs.segment
-    monkeypatch.setattr(jobs, "segment", lambda job, method: harm() if job.name == "03" else segment(job, method))
+    monkeypatch.setattr(jobs, "segment", partial(faults.harming, name="03", harm=harm))
     message = run(*PDC, "in", status=1).stderr
     assert reason in message and "Traceback" not in message
     assert len(files("run/labels")) == 11
-    assert not files("run/.segtool")
+    assert not unfinished()
 
 
 @pytest.mark.parametrize("renames", range(1, 11))
@@ -187,30 +190,28 @@ def test_a_kill_before_any_rename_is_mended_by_the_next_run(run, picture, monkey
     run("segment-pdc", picture(seed=1), "-k", 3, "-o", "unbroken")
     run(*PDC, picture(), "--save", "colour")
     picture(seed=1)
-    count, rename, parent = iter(range(1, 100)), Path.replace, os.getpid()
-
-    def rename_or_die(path, target):
-        if os.getpid() != parent and next(count) == renames:
-            os.kill(os.getpid(), signal.SIGKILL)
-        return rename(path, target)
-
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "replace", rename_or_die)
-        run(*PDC, "a.png", status=None)
+        patch.setattr(jobs, "segment", partial(faults.dying_at_a_rename, renames=renames))
+        run(*PDC, "a.png", "-j", 1, status=None)
     run(*PDC, "a.png")
     assert set(files()) == set(files("unbroken"))
     assert files("run/labels") == files("unbroken/labels")
 
 
-@pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_a_stopped_run_keeps_what_is_finished_and_resumes_to_the_same_labels(run, picture, stop, code):
+CTRL_C = pytest.param(
+    "ctrl-c", marks=pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C needs a console there")
+)
+
+
+@pytest.mark.parametrize("stop", [CTRL_C, "kill"])
+def test_a_stopped_run_keeps_what_is_finished_and_resumes_to_the_same_labels(run, picture, stop):
     for seed in range(40):
         picture(f"in/{seed:02}.png", seed)
     with start(*PDC, "in", start_new_session=True) as process:
         wait_until(Path("run/records/00.json").exists)
-        os.killpg(process.pid, stop)
+        os.killpg(process.pid, signal.SIGINT) if stop == "ctrl-c" else process.kill()
         assert "Traceback" not in process.communicate()[1]
-    assert process.returncode == code
+    assert process.returncode == (130 if stop == "ctrl-c" else 1 if sys.platform == "win32" else -9)
     assert {one["status"] for one in objects(run(*PDC, "in", "--json"))} == {"skipped", "done"}
     run("segment-pdc", "in", "-k", 3, "-o", "unbroken")
     assert set(files()) == set(files("unbroken"))
@@ -222,4 +223,56 @@ def test_processes_that_share_a_run_folder_do_each_image_once(run, many):
     lines = [json.loads(line) for process in processes for line in process.communicate()[0].splitlines()]
     assert [process.returncode for process in processes] == [0, 0, 0]
     assert sorted(line["name"] for line in lines if line["status"] == "done") == [f"{seed:02}" for seed in range(12)]
-    assert not files("run/.segtool")
+    assert not unfinished()
+
+
+@pytest.mark.parametrize("owner", ["a", "mask"])
+def test_an_image_is_done_again_when_a_side_file_comes_changes_or_goes(run, picture, owner):
+    command = *PDC, picture(), "--mask", picture("mask.png")
+    run(*command)
+    side = Path(f"{owner}.png.aux.xml")
+    for content in ("<PAMDataset/>", "<PAMDataset></PAMDataset>", None):
+        side.write_text(content) if content else side.unlink()
+        assert (status(run, *command), status(run, *command)) == ("done", "skipped")
+
+
+def test_a_failed_extra_output_keeps_the_labels_and_is_tried_again(run, picture, monkeypatch):
+    picture("in/a.png"), picture("in/b.png")
+    with monkeypatch.context() as patch:
+        patch.setattr(jobs, "segment", faults.losing_an_output)
+        assert "labels were written, but not geojson: no room" in run(*PDC, "in", status=1).stderr
+    assert len(files("run/labels")) == 2
+    assert all(b"no room" in files()[file] for file in ("summary.csv", "report.html"))
+    assert "2 done, 0 skipped" in run(*PDC, "in").stderr
+    assert b"no room" not in files()["report.html"]
+
+
+def test_the_terminal_and_the_report_agree_on_the_failures(run, picture):
+    def reported():
+        return files()["summary.csv"].count(b",failed,")
+
+    picture("in/a.png"), picture("in/b.png")
+    Path("in/bad.png").touch()
+    assert "1 failed" in run(*PDC, "in", status=1).stderr and reported() == 1
+    assert "1 failure from before" in run(*PDC, "in/a.png", "in/b.png").stderr and reported() == 1
+    Path("in/bad.png").unlink()
+    assert "0 failed" in run(*PDC, "in").stderr and reported() == 0
+    assert "2 failed" in run(*PDC, "in", "--seed", 5, status=1).stderr and reported() == 2
+    assert "1 failed" in run(*PDC, "in", "absent.png", status=1).stderr and reported() == 1
+
+
+def test_the_report_never_describes_a_result_that_was_replaced(run, picture):
+    picture("in/a.png"), picture("in/b.png")
+    run(*PDC, "in")
+    run(*PDC, "in/a.png", "--overwrite", "-k", 2)
+    assert re.findall(rb'"k":(\d),"runnersUp"', files()["report.html"]) == [b"2", b"3"]
+    assert files()["summary.csv"].count(b"\na,done") == 2
+
+
+def test_a_guided_run_ends_by_saying_where_to_paint(run, picture, monkeypatch):
+    picture("in/a.png"), picture("in/b.png")
+    monkeypatch.setattr(jobs, "segment", faults.as_if_guided)
+    said = run(*PDC, "in").stderr
+    assert "left out: road 90%, roof 100%, path 65%" in said
+    assert "confused: 35% of path is taken for road; 10% of road is taken for roof" in said
+    assert "least sure: b;" in said

@@ -69,6 +69,7 @@ def test_a_lone_bad_file_is_one_line_and_leaves_nothing(run, tmp_path, content):
     assert not (tmp_path / "segtool-out").exists()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps no pipes among its files")
 def test_a_pipe_named_as_an_image_is_refused_without_waiting(run):
     os.mkfifo("pipe.png")
     assert "not an ordinary file" in run("segment-pdc", "pipe.png", status=1).stderr

@@ -46,3 +46,13 @@ def add_image(folder, name, **changes):
 
 def add_failure(folder, name, reason):
     write_record(folder.failure(name), Failure(name, f"/data/{name}.png", reason))
+
+
+def add_shared(folder, name, share, **changes):
+    """Add an image that a model with named classes has labelled."""
+    classes = (
+        replace(CLASSES[0], name="=ferrite", share=share, size=120.5),
+        replace(CLASSES[1], name="<b>slag</b>", share=1 - share, size=2e-4),
+    )
+    model = Fingerprint("/data/model.npz", "1" * 64)
+    add_image(folder, name, **{"model": model, "classes": classes, "unit": "um2", "mode": "phases"} | changes)

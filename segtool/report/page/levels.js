@@ -3,40 +3,77 @@
 const PLOT = { left: 34, right: 350, top: 10, bottom: 182 };
 const OPEN_END = 2; // a range of λ that has no end is drawn to this factor beyond its other end
 
-// Fetch an image's leaves by running its script, which calls showLeaves.
-function loadLeaves(image, onLoad, onError) {
+// Fetch an image's leaves by running its script, which calls showLeaves. They are null if that fails.
+function loadLeaves(image, onDone) {
   const script = html("script", { src: image.leaves });
-  script.deliver = onLoad;
-  script.onerror = onError;
+  script.onload = script.onerror = () => {
+    script.remove();
+    onDone(script.leaves ?? null);
+  };
   document.head.append(script);
 }
 
 function showLeaves({ shape: [rows, cols], values, lengths }) {
   const ids = new Uint8Array(rows * cols);
+  const areas = [];
   let end = 0;
-  values.forEach((value, index) => ids.fill(value, end, (end += lengths[index])));
-  document.currentScript.deliver({ rows, cols, ids });
-  document.currentScript.remove();
+  values.forEach((value, index) => {
+    ids.fill(value, end, (end += lengths[index]));
+    areas[value] = (areas[value] ?? 0) + lengths[index];
+  });
+  document.currentScript.leaves = { rows, cols, ids, areas };
 }
 
 const hexBytes = (text) => text.match(/../g).map((pair) => parseInt(pair, 16));
 
-// Tint level k on the canvas, and return its classes as the legend takes them.
-function drawLevel(canvas, image, { rows, cols, ids }, k) {
-  const classOf = [0, ...hexBytes(image.levels[k - 1])];
-  const labels = ids.map((leaf) => classOf[leaf]);
-  const tints = run.colours.map((colour) => [...hexBytes(colour.slice(1)), 255 * run.tint]);
-  const border = [255, 255, 255, 255];
-  const picture = new ImageData(cols, rows);
-  const pixels = new Array(k + 1).fill(0);
-  labels.forEach((label, at) => {
-    const onBorder = (at % cols > 0 && labels[at - 1] !== label) || (at >= cols && labels[at - cols] !== label);
-    picture.data.set(onBorder ? border : tints[label], 4 * at);
-    pixels[label] += 1;
+// The classes of level k, each with its leaves and its area.
+function levelClasses(image, areas, k) {
+  const classes = new Map();
+  hexBytes(image.levels[k - 1]).forEach((id, index) => {
+    if (!classes.has(id)) classes.set(id, { id, leaves: [], pixels: 0 });
+    classes.get(id).leaves.push(index + 1);
+    classes.get(id).pixels += areas[index + 1] ?? 0;
   });
+  return [...classes.values()].sort((a, b) => a.id - b.id);
+}
+
+// Colours start from those of the labels. Where a class splits, or two join, the larger part keeps its colour.
+function colouredClasses(image, areas, k) {
+  const largestFirst = (classes) => [...classes].sort((a, b) => b.pixels - a.pixels);
+  let classes = levelClasses(image, areas, image.k);
+  for (const entry of classes) entry.colour = image.classes.find(({ id }) => id === entry.id)?.colour;
+  for (let level = image.k; level !== k; ) {
+    level += Math.sign(k - level);
+    const before = largestFirst(classes);
+    const spare = run.colours.filter((colour) => !before.some((entry) => entry.colour === colour));
+    const taken = new Set();
+    classes = levelClasses(image, areas, level);
+    for (const entry of largestFirst(classes)) {
+      const { colour } = before.find(({ leaves }) => leaves.some((leaf) => entry.leaves.includes(leaf)));
+      entry.colour = !colour || taken.has(colour) ? spare.shift() : colour;
+      taken.add(entry.colour);
+    }
+  }
+  return classes;
+}
+
+// Tint level k on the canvas as the overlay is tinted, and return its classes as the legend takes them.
+function drawLevel(canvas, image, { rows, cols, ids, areas }, k) {
+  const classes = colouredClasses(image, areas, k);
+  const tints = [[0, 0, 0, 0]];
+  for (const { leaves, colour } of classes) {
+    const tint = [...hexBytes(colour.slice(1)), 255 * run.tint];
+    for (const leaf of leaves) tints[leaf] = tint;
+  }
+  const differs = (at, step) => tints[ids[at - step]] !== tints[ids[at]];
+  const borders = ids.map((_, at) => (at % cols > 0 && differs(at, 1)) || (at >= cols && differs(at, cols)));
+  const outlined = borders.reduce((sum, border) => sum + border) <= run.mostBorder * ids.length;
+  const white = [255, 255, 255, 255];
+  const picture = new ImageData(cols, rows);
+  ids.forEach((leaf, at) => picture.data.set(outlined && borders[at] ? white : tints[leaf], 4 * at));
   Object.assign(canvas, { width: cols, height: rows }).getContext("2d").putImageData(picture, 0, 0);
-  const valid = labels.length - pixels[0];
-  return pixels.slice(1).map((count, index) => [index + 1, run.colours[index + 1], count / valid, null, null]);
+  const valid = ids.length - (areas[0] ?? 0);
+  return classes.map(({ id, colour, pixels }) => ({ id, colour, share: pixels / valid }));
 }
 
 function describeLevel(image, k) {
