@@ -60,9 +60,8 @@ def find_strokes(picture: UInt8, opaque: Bool | None, image: UInt8 | None) -> Co
         values[where] = (nearest + 1) * (distance <= np.minimum(reach, SOFT_SPREAD))
         true_to_colour += int(np.count_nonzero(distance < VISIBLE / 2))
     inner = np.count_nonzero(cv2.erode(painted.view(np.uint8), np.ones((SOFT_EDGE, SOFT_EDGE), np.uint8)))
-    return (
-        ColourStrokes(colours, values) if true_to_colour >= max(LEAST_PURE * len(places), PURE_WITHIN * inner) else None
-    )
+    are_pure = true_to_colour >= max(LEAST_PURE * len(places), PURE_WITHIN * inner)
+    return ColourStrokes(colours, values) if are_pure else None
 
 
 def _ground(picture: UInt8, image: UInt8 | None) -> UInt8:
