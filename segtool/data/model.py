@@ -1,6 +1,6 @@
 """What fitting learns, and labelling needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from segtool.data.arrays import Float32, Float64, UInt8
 from segtool.data.hierarchy import Hierarchy
 from segtool.data.legend import Legend
+from segtool.data.light import Light, Lighting
 from segtool.data.sites import SiteHistograms
 from segtool.data.solution import Solution
 from segtool.settings.root import Settings
@@ -40,7 +41,7 @@ class Model(Generic[Parameters]):
     mode: str
     method: Method
     settings: Settings
-    bands: int  # that an image must have
+    bands: int  # of the tiles that the mode sees
     is_rgb: bool
     scale: float  # the working resolution of the fit
     k: int
@@ -50,11 +51,31 @@ class Model(Generic[Parameters]):
     legend: Legend
     # With strokes, (k, k): [i, j] is the share of class i's strokes that was taken for class j when they were left out.
     confusions: Float64 | None = None
+    light: Light | None = None  # None in a model of format 1
+
+    @property
+    def input_bands(self) -> int:
+        """The number of bands that an image must have."""
+        return len(self.light.levels.white) if self.light else self.bands
 
     @property
     def leaf_classes(self) -> UInt8:
         """The class of each leaf, and 0 for 0. Without a tree, the leaves are the classes."""
         return np.arange(self.k + 1, dtype=np.uint8) if self.hierarchy is None else self.hierarchy.levels[self.k - 1]
+
+    def without_surround(self) -> "Model[Parameters]":
+        """Return the model as its mode knows it. A blank surround is class 1 and leaf 1, and is none of the mode's."""
+        if self.light is None or self.light.surround is None:
+            return self
+        tree = self.hierarchy
+        return replace(
+            self,
+            k=self.k - 1,
+            hierarchy=tree and Hierarchy(np.ascontiguousarray(tree.levels[1:, 1:] - 1), tree.costs[1:]),
+            runners_up=tuple(k - 1 for k in self.runners_up),
+            legend=Legend.plain(self.k - 1),
+            light=replace(self.light, surround=None),
+        )
 
 
 @dataclass(frozen=True)
@@ -65,6 +86,7 @@ class InitialLabels:
     leaves: UInt8  # (rows, cols) of cells: leaf ids for Hier and class ids for PDC; 0 where there is no data
     one_tile: bool = False  # the image is labelled at once, so it shows if a class has lost all its pixels
     features: Any = None  # the mode's own, if the image is one tile, so that it is not filtered twice
+    lighting: Lighting | None = None  # the image's, so that it is not surveyed twice
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from segtool.data.features import Features
 from segtool.data.raster import Raster, Tile
 from segtool.data.windows import read_all
 from segtool.engine.choice import choose_mode
+from segtool.engine.light import light_images
 from segtool.engine.scaling import scaled
 from segtool.errors import InputError
 from segtool.features.bands import fit_scaling
@@ -23,8 +24,9 @@ def whole_features(planes: Sequence[Raster], settings: Settings) -> tuple[float,
     """Return the scale at which an image would be segmented, and its pixels and features at that scale."""
     if len(planes) > 1:
         raise InputError(f"{planes[0].info.name} is a stack of {len(planes)} planes; choose one with --page")
-    scale = choose_mode(planes, settings).scale
-    working = scaled(planes[0], scale)
+    lit = light_images(planes, settings.input)
+    scale = choose_mode(lit, settings).scale
+    working = scaled(lit[0], scale)
     info = working.info
     channels = info.bands + len(texture_names(settings.features))
     if info.rows * info.cols * channels > MOST_VALUES:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from segtool.data.legend import Legend
 from segtool.data.model import Fit, Method, Model
 from segtool.data.progress import Progress, silent
-from segtool.data.raster import Raster, RasterInfo
+from segtool.data.raster import Raster
 from segtool.engine.choice import Choice, choose_mode
+from segtool.engine.light import LitImages, light_images
 from segtool.engine.sampling import draw_sample
-from segtool.engine.scaling import photographs, scaled
-from segtool.errors import ModelError
+from segtool.engine.scaling import photograph_sample, scaled
+from segtool.engine.surround import leaving_a_class, with_surround
 from segtool.modes import mode_named
 from segtool.modes.base import Sample
 from segtool.settings.root import Settings
@@ -18,19 +19,25 @@ from segtool.settings.root import Settings
 
 def fit_model(rasters: Sequence[Raster], method: Method, settings: Settings, progress: Progress = silent) -> Fit:
     """Find one set of classes in a bounded sample of some images."""
-    choice = choose_mode(_Checked(rasters, 1.0), settings)
-    if mode_named(choice.mode).whole_images and len(rasters) > 1:
-        sample = replace(draw_sample(photographs(_Checked(rasters, 1.0), settings), settings), whole=False)
+    lit = light_images(rasters, settings.input, surround=settings.k != 1)
+    own_settings = settings if lit.light.surround is None else leaving_a_class(settings)
+    choice = choose_mode(lit, own_settings)
+    if mode_named(choice.mode).whole_images:
+        sample = photograph_sample(lit, settings)
     else:
-        sample = draw_sample(_Checked(rasters, choice.scale), settings)
-    return fit_sample(sample, rasters[0].info, choice, method, settings, progress)
+        sample = draw_sample(_Scaled(lit, choice.scale), settings)
+    return fit_sample(sample, lit, choice, method, settings, progress)
 
 
 def fit_sample(
-    sample: Sample, info: RasterInfo, choice: Choice, method: Method, settings: Settings, progress: Progress
+    sample: Sample, lit: LitImages, choice: Choice, method: Method, settings: Settings, progress: Progress
 ) -> Fit:
-    """Have the chosen mode find the classes of a sample. `info` is that of one of its images."""
-    found = mode_named(choice.mode).fit(sample, method, settings, progress)
+    """Have the chosen mode find the classes of a sample that was drawn from `lit`."""
+    mode, info = mode_named(choice.mode), lit[0].info
+    if lit.light.surround is None:
+        found = mode.fit(sample, method, settings, progress)
+    else:
+        found = with_surround(mode.fit(sample, method, leaving_a_class(settings), progress))
     model = Model(
         mode=choice.mode,
         method=method,
@@ -44,16 +51,18 @@ def fit_sample(
         parameters=found.parameters,
         legend=Legend.plain(found.k).named(settings.output.names_by_id),
         confusions=found.confusions,
+        light=lit.light,
     )
     too_few = (
         () if settings.k in ("auto", found.k) else (f"too flat or too small for {settings.k} classes; found {found.k}",)
     )
-    return Fit(model, found.initial, found.solver_run, choice.notes + found.notes + too_few)
+    initial = found.initial and replace(found.initial, lighting=lit[0].lighting)
+    return Fit(model, initial, found.solver_run, choice.notes + found.notes + too_few)
 
 
 @dataclass(frozen=True)
-class _Checked(Sequence[Raster]):
-    """The images at some scale. Each is opened when it is asked for, and checked against the first."""
+class _Scaled(Sequence[Raster]):
+    """The images at some scale. Each is opened when it is asked for."""
 
     rasters: Sequence[Raster]
     scale: float
@@ -62,19 +71,4 @@ class _Checked(Sequence[Raster]):
         return len(self.rasters)
 
     def __getitem__(self, index: int) -> Raster:  # type: ignore[override]
-        raster, first = self.rasters[index], self.rasters[0].info
-        check_bands(raster.info, first.bands, first.is_rgb, first.name)
-        return scaled(raster, self.scale)
-
-
-def check_bands(info: RasterInfo, bands: int, is_rgb: bool, owner: str) -> None:
-    """Refuse an image whose bands are not those of `owner`."""
-    if (info.bands, info.is_rgb) != (bands, is_rgb):
-        raise ModelError(
-            f"{info.name} {_bands(info.bands, info.is_rgb)} but {owner} {_bands(bands, is_rgb)}; "
-            "choose like bands with --bands, or fit a model for each kind"
-        )
-
-
-def _bands(count: int, is_rgb: bool) -> str:
-    return "is RGB" if is_rgb else "has 1 band" if count == 1 else f"has {count} bands that are not RGB"
+        return scaled(self.rasters[index], self.scale)

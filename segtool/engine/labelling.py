@@ -14,8 +14,8 @@ from segtool.data.model import InitialLabels, Model
 from segtool.data.progress import Mapper, Progress, silent
 from segtool.data.raster import Raster, Window
 from segtool.data.strokes import Strokes
-from segtool.engine.fitting import check_bands
-from segtool.engine.scaling import labelling_scale
+from segtool.engine.light import check_bands, light_image
+from segtool.engine.scaling import labelled_part, labelling_scale
 from segtool.engine.strokes import keep_painted
 from segtool.engine.tiling import label_raster
 from segtool.settings.root import Settings
@@ -59,7 +59,7 @@ class Labelling:
     def each_plane(self, requested: RequestedMaps, mapper: Mapper, progress: Progress) -> Iterator[LabelledPlane]:
         """Yield the planes in order. The cores share the tiles of a large plane, or else the planes."""
         info, count = self.planes[0].info, len(self.planes)
-        check_bands(info, self.model.bands, self.model.is_rgb, "the model")
+        check_bands(info, self.model.input_bands, self.model.is_rgb, "the model")
         if count == 1:
             yield self._plane(0, requested, mapper, progress)
             return
@@ -97,14 +97,19 @@ class Labelling:
         return replace(plane, tiles=list(plane.tiles))
 
     def _plane(self, index: int, requested: RequestedMaps, mapper: Mapper, progress: Progress) -> LabelledPlane:
-        model, raster, strokes = self.model, self.planes[index], self.strokes[index] if self.strokes else None
-        tiles = label_raster(model, raster, self.initial, self.settings, requested, mapper, progress, strokes)
+        model, initial, strokes = self.model, self.initial, self.strokes[index] if self.strokes else None
+        raster = light_image(self.planes[index], model, self.settings.input, initial.lighting if initial else None)
+        tiles = label_raster(
+            model.without_surround(), raster, initial, self.settings, requested, mapper, progress, strokes
+        )
+        tiles = ((window, raster.finished(window, maps)) for window, maps in tiles)
         if strokes:
             tiles = ((window, keep_painted(maps, strokes.read(window))) for window, maps in tiles)
         if model.legend.ids[-1] != model.k:
             ids = np.pad(np.array(model.legend.ids, np.uint8), (1, 255 - model.k))
             tiles = ((window, replace(maps, labels=np.asarray(cv2.LUT(maps.labels, ids)))) for window, maps in tiles)
-        return LabelledPlane(tiles, labelling_scale(model, raster.info, self.initial, self.settings), raster.info.notes)
+        scale = labelling_scale(model, labelled_part(model, raster, initial).info, initial, self.settings)
+        return LabelledPlane(tiles, scale, raster.info.notes)
 
 
 def lost_classes(areas: Iterable[SupportsInt]) -> tuple[str, ...]:

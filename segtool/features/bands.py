@@ -8,6 +8,7 @@ import numpy as np
 from segtool.data.arrays import Array, Bool, Float32
 from segtool.data.model import BandScaling
 from segtool.data.raster import Tile
+from segtool.features.levels import common_range
 from segtool.features.probe import probe
 from segtool.settings.features import FeatureSettings
 
@@ -20,7 +21,8 @@ MOST_HALVINGS = 16  # float32 holds 24 bits
 def fit_scaling(tiles: Sequence[Tile]) -> BandScaling:
     """Choose each band's rounding step from the range of its valid samples."""
     samples = np.concatenate([probe([t.pixels], t.valid, len(tiles))[0] / np.float32(t.white) for t in tiles])
-    spans = np.array([np.ptp(band) for band in samples.T]) * 255
+    low, high = common_range(samples)
+    spans = (high - low) * 255
     halvings = np.where(spans > 0, np.ceil(np.log2(LEAST_STEPS / np.maximum(spans, 1e-9))), 0)
     steps = (0.5 ** np.clip(halvings, 0, MOST_HALVINGS) / 255).astype(np.float32)
     is_rgb = tiles[0].is_rgb

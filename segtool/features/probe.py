@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from segtool.data.arrays import Array, Bool
+from segtool.data.survey import spread_pixels
 from segtool.numerics.repeating import repeat
 
 PROBES = 8192  # over all tiles; enough for the quantiles of a few dozen bins
 LEAST_PROBES = 64  # per tile
-GOLDEN_SECTION = (5**0.5 - 1) / 2  # its multiples fall evenly, and in step with no periodic texture
 
 
 def probe(planes: Sequence[Array], valid: Bool | None, tiles: int) -> list[Array]:
@@ -18,23 +16,11 @@ def probe(planes: Sequence[Array], valid: Bool | None, tiles: int) -> list[Array
     The first plane has the tile's size. Any other may have been halved some times, rounding up.
     """
     rows, cols = planes[0].shape[:2]
-    count = max(PROBES // tiles, LEAST_PROBES)
-    if valid is None:
-        chosen = _evenly(count, rows * cols)
-    else:
-        chosen = np.flatnonzero(valid)[_evenly(count, int(np.count_nonzero(valid)))]
+    chosen = spread_pixels(max(PROBES // tiles, LEAST_PROBES), rows * cols, valid)
     row = chosen // cols
     col, steps = chosen - row * cols, [reduction(plane, (rows, cols)) for plane in planes]
     places = {step: row // step * -(-cols // step) + col // step for step in set(steps)}
     return [p.reshape(-1, *p.shape[2:]).take(places[step], 0) for p, step in zip(planes, steps, strict=True)]
-
-
-def _evenly(count: int, available: int) -> Array:
-    chosen = np.arange(min(count, available))
-    if available <= count:
-        return chosen
-    jitter = chosen * GOLDEN_SECTION
-    return ((chosen + (jitter - np.floor(jitter))) * (available / count)).astype(np.intp)
 
 
 def reduction(plane: Array, shape: tuple[int, int]) -> int:

@@ -25,6 +25,7 @@ class InputSettings:
         (), "Only this rectangle: left, top, width, height. Labels are 0 outside it.", low=0
     )
     even_light: bool = setting(True, "Even out smooth, uneven light where that helps.")
+    match_exposure: bool = setting(True, "Under one model, allow for each image's gain and offset.")
     pixel_size: str | None = setting(None, "Such as 0.25um, or Z,Y,X for a stack. It overrules the file's own.")
 
     def __post_init__(self) -> None:

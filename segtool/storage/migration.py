@@ -17,6 +17,7 @@ def upgrade_model(stored: dict[str, Any], arrays: Mapping[str, Any]) -> dict[str
         "k": len(arrays["classes.offsets"]),
         "legend": to_mapping(Legend.plain(len(arrays["classes.offsets"]))),
         "confusions": None,
+        "light": None,
         "parameters": {part: stored[part] for part in ("scaling", "binning", "classes", "leaves")},
     }
 
@@ -32,4 +33,5 @@ def _upgrade_settings(stored: dict[str, Any]) -> dict[str, Any]:
     for key, value in migrated(flattened(stored)).items():
         section, _, name = key.rpartition(".")
         (nested.setdefault(section, {}) if section else nested)[name] = value
+    nested.setdefault("scene", {})["all_wavelengths"] = True  # format 1 filtered photographs at each
     return nested

@@ -14,8 +14,10 @@ import numpy as np
 from segtool.data.arrays import Array, Bool, Float32, Float64, Int32, UInt8
 from segtool.data.hierarchy import Hierarchy
 from segtool.data.legend import Legend
+from segtool.data.light import Light
 from segtool.data.model import Model
 from segtool.errors import ModelError
+from segtool.features.looks import CONTRAST_END, look_columns
 from segtool.settings.checking import build
 from segtool.settings.root import Settings
 from segtool.storage.atomic import replacing
@@ -26,6 +28,7 @@ from segtool.version import VERSION
 FORMAT_VERSION = 2
 MAX_CLASSES = 255  # labels are bytes
 MAX_SCALE = 4
+MAX_LOOKS = 2**16
 MAX_BYTES = 2**28  # unpacked; 255 classes and leaves with 256 bands and 64 bins take about a sixth of this
 ZIP_SIGNATURE = b"PK"
 DTYPES = {Bool: np.bool_, UInt8: np.uint8, Int32: np.int32, Float32: np.float32, Float64: np.float64}
@@ -90,7 +93,8 @@ def _read(path: Path, archive: Any, mode_named: Callable[[str], StoredMode]) -> 
     require(model.hierarchy is None or (_is_tree(model.hierarchy) and model.k <= model.hierarchy.depth), "hierarchy")
     require(_is_legend(model.legend, model.k), "legend")
     require(model.confusions is None or model.confusions.shape == (model.k, model.k), "confusions")
-    mode.check(model)
+    require(model.light is None or _is_light(model.light, model), "light")
+    mode.check(model.without_surround())
     return model
 
 
@@ -104,6 +108,22 @@ def _is_legend(legend: Legend, k: int) -> bool:
     rising = all(lower < higher for lower, higher in pairwise((0, *legend.ids, MAX_CLASSES + 1)))
     coloured = all(re.fullmatch("(#[0-9a-f]{6})?", colour) for colour in legend.colours)
     return rising and coloured and len(legend.ids) == len(legend.names) == len(legend.colours) == k
+
+
+def _is_light(light: Light, model: Model[Any]) -> bool:
+    levels, mix, known, bands = light.levels, light.mix, light.known, (model.input_bands,)
+    ranged = levels.black.shape == levels.white.shape == bands and np.all(levels.black < levels.white)
+    scaled = 0 <= levels.knee <= 1 and light.units.top >= 0 and light.units.full_scale > 0
+    shapes = (mix.weights.shape, mix.offsets.shape) if mix else (bands * 2, bands)
+    columns = (look_columns(*bands),)
+    knows = known is None or (
+        (known.ranges.shape, known.looks.shape[1:], known.spreads.shape) == (bands, columns, columns)
+        and 0 < len(known.looks) <= MAX_LOOKS
+        and min(known.ranges.min(), known.spreads.min(), known.reach) > 0
+        and known.looks[:, 1:CONTRAST_END].min() >= 0
+    )
+    surrounded = light.surround is None or (light.surround.shape == bands and model.k > 1)
+    return bool(ranged and scaled and knows and surrounded) and shapes == ((*bands, model.bands), (model.bands,))
 
 
 def _is_tree(tree: Hierarchy) -> bool:

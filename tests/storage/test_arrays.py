@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from segtool.data.windows import whole
+from segtool.data.windows import read_all, whole
+from segtool.engine.light import light_images
 from segtool.errors import InputError
 from segtool.settings.run import InputSettings
 from segtool.storage.arrays import array_raster
@@ -33,7 +34,6 @@ def test_plain_bytes_are_not_copied():
         PICTURE.astype(np.int64),
         PICTURE.astype(np.float16),
         PICTURE / 255,
-        PICTURE / 127.5 - 1,
         PICTURE * 1e-12,
         PICTURE * 1e200,
         PICTURE / 1000 + 2e6,
@@ -45,7 +45,7 @@ def test_plain_bytes_are_not_copied():
 )
 def test_one_picture_has_the_same_values_in_any_type_range_and_layout(array):
     before = np.array(array)
-    tile = tile_of(array)
+    tile = read_all(light_images([array_raster(array, InputSettings(), None)], InputSettings())[0])
     assert tile.is_rgb
     assert tile.pixels.dtype in (np.uint8, np.uint16, np.float32)
     assert tile.pixels.flags.carray
@@ -53,12 +53,9 @@ def test_one_picture_has_the_same_values_in_any_type_range_and_layout(array):
     np.testing.assert_array_equal(array, before)
 
 
-@pytest.mark.parametrize(
-    ("values", "white"),
-    [([1, 700], 4095), ([1, 4096], 65535), ([16, 65520], 65520), ([-0.02, 1.3], 1), ([0.0, 0.0], 1), ([-3, 900], 4095)],
-)
-def test_the_white_level_is_the_first_usual_one_that_fits(values, white):
-    assert tile_of([values]).white == white
+def test_signed_samples_span_most_of_the_range_from_black_to_white():
+    tile = read_all(light_images([array_raster(PICTURE / 127.5 - 1, InputSettings(), None)], InputSettings())[0])
+    np.testing.assert_allclose(tile.pixels / tile.white, (PICTURE / 255 + 0.1) / 1.2, atol=1e-6)
 
 
 def test_a_given_white_level_keeps_the_samples_as_they_are():
@@ -66,8 +63,9 @@ def test_a_given_white_level_keeps_the_samples_as_they_are():
     assert (tile.pixels.ravel().tolist(), tile.white) == ([-30, 5], 40)
 
 
-def test_rescaling_is_noted():
-    assert "-1 to 1" in array_raster([[-1.0, 1.0]], InputSettings(), None).info.notes[0]
+def test_samples_keep_their_units_unless_float32_cannot_hold_them():
+    assert tile_of([[-1.0, 900.0]]).pixels.ravel().tolist() == [-1, 900]
+    assert "1e+200 to 3e+200" in array_raster([[1e200, 3e200]], InputSettings(), None).info.notes[0]
 
 
 def test_booleans_are_black_and_white():
@@ -78,7 +76,7 @@ def test_booleans_are_black_and_white():
 def test_invalid_pixels_join_one_mask_and_leave_the_white_level_alone():
     array = np.ma.masked_equal(np.float32([[0.1, np.nan, np.inf, 900, 5000, -3.4e38, 0.9]]), 900)
     tile = tile_of(array, mask=[[1, 1, 1, 1, 0, 1, 2]])
-    assert (np.flatnonzero(tile.valid).tolist(), tile.white) == ([0, 6], 1)
+    assert (np.flatnonzero(tile.valid).tolist(), tile.white) == ([0, 6], pytest.approx(0.9))
 
 
 def test_only_red_green_and_blue_in_that_order_are_rgb():
@@ -93,7 +91,7 @@ def test_only_red_green_and_blue_in_that_order_are_rgb():
 def test_a_few_valid_pixels_of_a_large_image_are_found():
     mask = np.zeros((6000, 6000), bool)
     mask[600, 600] = True
-    assert array_raster(np.broadcast_to(np.uint16(999), mask.shape), InputSettings(), mask).info.white == 4095
+    assert array_raster(np.broadcast_to(np.uint16(999), mask.shape), InputSettings(), mask).info.white == 999
 
 
 @pytest.mark.parametrize(
