@@ -9,7 +9,7 @@ import click
 
 import segtool
 from benchmarks import mosaics, peers
-from figures import hier, layout, pdc, runs, sources
+from figures import hier, layout, pdc, runs, sources, textures
 from segtool.errors import SegtoolError
 from segtool.storage.atomic import write_bytes
 from segtool.storage.config import presets
@@ -47,7 +47,7 @@ def refresh(path: Path, draw: Callable[..., bytes], *inputs: sources.Source) -> 
 
 def fingerprint(draw: Callable[..., bytes], inputs: Sequence[sources.Source]) -> bytes:
     """Hash all that a figure depends on. File times would miss a change of folder."""
-    scripts = [Path(inspect.getfile(part)) for part in (draw, layout, runs, sources, mosaics, peers)]
+    scripts = [Path(inspect.getfile(part)) for part in (draw, layout, runs, sources, textures, mosaics, peers)]
     package = sorted(Path(segtool.__file__).parent.rglob("*.py"))
     digest = hashlib.sha256(ascii(inputs).encode())
     for path in (*scripts, *package, *presets().values(), *(path for source in inputs for path in source.paths)):

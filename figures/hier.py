@@ -1,79 +1,102 @@
-"""The figures of the paper on hierarchical texture segmentation."""
+"""The figures of the paper on hierarchical texture segmentation, each with segtool's default beside the method."""
+
+from collections.abc import Sequence
 
 from benchmarks.mosaics import Mosaic
 from figures.layout import TOP, Panel, captioned, panels
-from figures.runs import Run, run_paper
+from figures.runs import Run, run_default, run_paper
 from figures.sources import Source
-from segtool.report.overlay import paint
+from segtool.report.overlay import paint, tint
 from segtool.report.tree_plots import draw_ranges
 
 PATCHES = 16
 MANY_TEXTURES, FEW_TEXTURES = 16, 7
-AERIAL_LEVELS = (2, 3, 4, 6, 9)  # the first split, and the levels that the paper names
-SETUP = "Preset paper-hier: 12 Gabor channels, 24 leaves, 150 random pairs a site and no spatial prior."
+AERIAL_LEVELS = (2, 3, 4, 9)  # the first split, and the levels that the paper finds stable
+SETUP = (
+    "As published is the preset paper-hier: 12 Gabor channels, 24 leaves, 150 random pairs a site, no spatial prior."
+)
 
 
 def sixteen_textures(plates: Source) -> bytes:
     """Fig. 1."""
-    (mosaic,) = plates.mosaics([0], MANY_TEXTURES, PATCHES)
-    found = run_paper(mosaic.image, "hier", MANY_TEXTURES)
-    rows = [_against_truth(mosaic, found), [_level(found, k) for k in (4, 11, 24)]]
-    return panels("Hier, Fig. 1: a mosaic of 16 textures", rows, f"{SETUP} {_ranking(found)} {plates.credit}")
+    rows, verdict = _mosaics(plates.mosaics([0], MANY_TEXTURES, PATCHES), MANY_TEXTURES)
+    caption = f"The paper claims that all 16 textures are found. {verdict} {SETUP} {plates.credit}"
+    return panels("Hier, Fig. 1: a mosaic of 16 textures", rows, caption)
 
 
 def unconnected_patches(plates: Source) -> bytes:
     """Fig. 2."""
-    mosaics = plates.mosaics([0, 1], FEW_TEXTURES, PATCHES)
-    runs = [run_paper(mosaic.image, "hier", FEW_TEXTURES) for mosaic in mosaics]
-    caption = f"{SETUP} {_ranking(*runs)} The paper's patches are aerial images of vegetation."
-    rows = list(map(_against_truth, mosaics, runs))
+    rows, verdict = _mosaics(plates.mosaics([0, 1], FEW_TEXTURES, PATCHES), FEW_TEXTURES)
+    caption = f"The paper claims that the 7 textures are found, though their patches lie apart. {verdict} {SETUP}"
     return panels("Hier, Fig. 2: 16 patches of 7 textures", rows, f"{caption} {plates.credit}")
 
 
 def aerial_hierarchy(aerial: Source) -> bytes:
     """Fig. 3."""
-    found = _aerial_run(aerial)
-    shown = [("image", found.picture), *(_level(found, k) for k in AERIAL_LEVELS)]
-    caption = f"The first split, and the levels that the paper names. {SETUP} {_ranking(found)}"
-    return panels(
-        "Hier, Fig. 3: the hierarchy of an aerial image", [shown[:3], shown[3:]], f"{caption} {aerial.credit}"
+    (picture,) = aerial.pictures()
+    published, default = (run(picture, "hier", "auto") for run in (run_paper, run_default))
+    rows = [
+        [(title, found.picture), *(_level(found, k) for k in AERIAL_LEVELS)]
+        for title, found in (("as published", published), (f"default, as {default.fit.model.mode}", default))
+    ]
+    stable = [k for k in AERIAL_LEVELS[1:] if k in published.validation.ranked]
+    verdict = (
+        "Reproduced" if len(stable) == len(AERIAL_LEVELS[1:]) else "Partly reproduced" if stable else "Not reproduced"
     )
+    caption = (
+        f"The paper's first split parts land from sea, and it finds k = 3, 4 and 9 stable. {verdict} here as to those "
+        f"levels: the published method's stable k are {_ranking(published)}. {SETUP} {aerial.credit}"
+    )
+    return panels("Hier, Fig. 3: the hierarchy of an aerial image", rows, caption)
 
 
 def validation_plots(plates: Source, aerial: Source) -> bytes:
     """Fig. 4."""
     (mosaic,) = plates.mosaics([0], MANY_TEXTURES, PATCHES)
     runs = {
-        "(a) the mosaic of Fig. 1; orange is the true k": run_paper(mosaic.image, "hier", MANY_TEXTURES),
-        "(b) the image of Fig. 3; orange is its first split": _aerial_run(aerial),
+        f"{name}, {title}": run(picture, "hier", "auto")
+        for name, picture in (("the mosaic of Fig. 1", mosaic.image), ("the image of Fig. 3", aerial.pictures()[0]))
+        for title, run in (("as published", run_paper), ("default", run_default))
     }
+    published, default = list(runs.values())[:2]
+    verdict = "Reproduced" if MANY_TEXTURES in published.validation.ranked else "Not reproduced"
     caption = (
-        "The level of least cost + λ log k, for each λ. A level with no bar is best for no λ, and a longer bar is a "
-        f"more stable level. The grey ranges have no end. {SETUP} {plates.credit} {aerial.credit}"
+        f"The paper claims that k = 16 is stable for the mosaic. {verdict} here: the stable k are "
+        f"{_ranking(published)}. The default chooses {default.fit.model.k}. A longer bar is a more stable level, "
+        "and orange is the choice. "
+        f"The default ranks k by its own evidence, and not by the paper's cost. {SETUP} {plates.credit} {aerial.credit}"
     )
-    sheet = captioned("Hier, Fig. 4: the validation criterion", caption, 480)
-    for left, (name, found) in zip((80, 770), runs.items(), strict=True):
-        sheet.text(left, TOP, name)
-        draw_ranges(sheet.axes(left, TOP + 30, 600, 390), found.validation)
+    sheet = captioned("Hier, Fig. 4: the validation criterion", caption, 800)
+    for place, (name, found) in enumerate(runs.items()):
+        left, top = 80 + 690 * (place % 2), TOP + 400 * (place // 2)
+        sheet.text(left, top, name)
+        draw_ranges(sheet.axes(left, top + 30, 600, 310), found.validation)
     return sheet.png()
 
 
-def _aerial_run(aerial: Source) -> Run:
-    return run_paper(aerial.pictures()[0], "hier", AERIAL_LEVELS[0])
+def _mosaics(mosaics: Sequence[Mosaic], textures: int) -> tuple[list[list[Panel]], str]:
+    """Return a row of pictures for each mosaic, and the sentences that say how many textures were found."""
+    rows, counts = [], []
+    for mosaic in mosaics:
+        published, default = (run(mosaic.image, "hier", textures) for run in (run_paper, run_default))
+        results = [_result("as published", published, mosaic), _result("default", default, mosaic)]
+        rows.append([("mosaic", published.picture), ("truth", paint(mosaic.truth)), *results])
+        counts.append([found.textures_found(mosaic.truth) for found in (published, default)])
+    by_paper, by_default = (" and ".join(map(str, column)) for column in zip(*counts, strict=True))
+    verdict = "Reproduced" if all(count == textures for count, _ in counts) else "Not reproduced"
+    return rows, f"{verdict} here: the published method finds {by_paper}, and segtool's default {by_default}."
 
 
-def _against_truth(mosaic: Mosaic, found: Run) -> list[Panel]:
-    truth = found.matched(mosaic.truth)
-    result = f"k = {found.fit.model.k}: {(truth != found.maps.labels).mean():.1%} of pixels wrong"
-    return [("mosaic", found.picture), ("truth", paint(truth)), (result, found.overlay())]
+def _result(title: str, found: Run, mosaic: Mosaic) -> Panel:
+    labels = found.in_ids_of(mosaic.truth)
+    return f"{title}: {(labels != mosaic.truth).mean():.1%} of pixels wrong", tint(found.picture, labels)
 
 
 def _level(found: Run, k: int) -> Panel:
-    validation = found.validation
-    kind = "the leaves" if k >= validation.hierarchy.depth else "stable" if k in validation.ranked else "not stable"
-    return f"k = {k}, {kind}", found.overlay(k)
+    return f"k = {k}, {'stable' if k in found.validation.ranked else 'not stable'}", found.overlay(k)
 
 
-def _ranking(*runs: Run) -> str:
-    lists = (", ".join(map(str, found.validation.ranked)) or "none" for found in runs)
-    return f"Stable k, the most stable first: {'; and below, '.join(lists)}."
+def _ranking(found: Run) -> str:
+    return (
+        ", ".join(map(str, found.validation.ranked)) + ", the most stable first" if found.validation.ranked else "none"
+    )

@@ -1,7 +1,7 @@
 """Segmenting a picture with a preset, keeping what the fit found on the way."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -20,6 +20,9 @@ from segtool.settings.root import Settings
 from segtool.storage.arrays import array_raster
 from segtool.storage.config import read_config
 
+K = int | Literal["auto"]
+
+FOUND = 0.5  # a texture or a patch is found if more than this share of it has its texture's class
 PHOTOGRAPH_CLASSES = 3  # as in the PDC paper
 COLOUR_ALONE: dict[str, Any] = {"features.wavelengths": [], "sites.texture_windows": []}
 
@@ -43,11 +46,21 @@ class Run:
             return tint(self.picture, self.maps.labels)
         return tint(self.picture, self.validation.hierarchy.levels[:k][-1][self.maps.finest])
 
-    def matched(self, truth: UInt8) -> UInt8:
-        """Return the truth with each class renamed to its label in the best one-to-one matching."""
+    def textures_found(self, truth: UInt8) -> int:
+        """Count the true classes that mostly have the label to which they are matched."""
+        right = self.in_ids_of(truth) == truth
+        return sum(right[truth == texture].mean() > FOUND for texture in np.unique(truth))
+
+    def in_ids_of(self, truth: UInt8) -> UInt8:
+        """Return the labels with each class renamed to its true one in the best one-to-one matching."""
         overlaps = np.zeros((max(truth.max(), self.fit.model.k),) * 2, int)
-        np.add.at(overlaps, (truth - 1, self.maps.labels - 1), 1)
-        return (linear_sum_assignment(overlaps, maximize=True)[1][truth - 1] + 1).astype(np.uint8)
+        np.add.at(overlaps, (self.maps.labels - 1, truth - 1), 1)
+        return (linear_sum_assignment(overlaps, maximize=True)[1][self.maps.labels - 1] + 1).astype(np.uint8)
+
+
+def run_default(picture: UInt8, method: Method, k: K) -> Run:
+    """Segment with default settings."""
+    return run(picture, method, Settings(k=k))
 
 
 def run(picture: UInt8, method: Method, settings: Settings) -> Run:
@@ -58,6 +71,6 @@ def run(picture: UInt8, method: Method, settings: Settings) -> Run:
     return Run(display(read_all(raster)), fit, maps)
 
 
-def run_paper(picture: UInt8, method: Method, k: int, changes: dict[str, Any] | None = None) -> Run:
+def run_paper(picture: UInt8, method: Method, k: K, changes: dict[str, Any] | None = None) -> Run:
     """Segment with the method's paper preset."""
     return run(picture, method, changed(read_config(f"paper-{method}", Settings(k=k)), changes or {}))

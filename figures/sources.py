@@ -7,9 +7,14 @@ from pathlib import Path
 import click
 
 from benchmarks.mosaics import SAMPLE_PLATES, SAMPLES, Mosaic, compose, read_picture, with_variants
+from figures.textures import drawn_plates
 from segtool.data.arrays import UInt8
+from segtool.data.windows import read_all
 from segtool.errors import InputError
+from segtool.report.overlay import display
 from segtool.report.pictures import fitted, resize_picture
+from segtool.settings.run import InputSettings
+from segtool.storage.images import open_raster
 from segtool.storage.suffixes import IMAGE_SUFFIXES
 
 # Corel's numbers for the animals with patterned coats in the BSDS500 validation set, model-labelled from thumbnails.
@@ -25,15 +30,17 @@ class Source:
 
     paths: tuple[Path, ...]
     credit: str
+    bands: tuple[int, ...] = ()  # that are shown as red, green and blue
+    with_drawn: bool = False  # the plates of `figures.textures` are added
 
     def pictures(self) -> list[UInt8]:
         """Read the images, reduced to the papers' size."""
-        pictures = map(read_picture, self.paths)
+        pictures = (display(read_all(open_raster(path, InputSettings(self.bands), None))) for path in self.paths)
         return [resize_picture(p, fitted(p.shape, min(LARGEST_SIDE, max(p.shape[:2])))) for p in pictures]
 
     def mosaics(self, seeds: Sequence[int], textures: int, patches: int) -> list[Mosaic]:
         """Compose mosaics of the images, in grey."""
-        plates = [read_picture(path) for path in self.paths]
+        plates = [read_picture(path) for path in self.paths] + (drawn_plates() if self.with_drawn else [])
         grey = [plate if plate.ndim == 2 else plate.mean(axis=2).astype(plate.dtype) for plate in plates]
         return [compose(with_variants(grey, textures), seed, textures, patches=patches) for seed in seeds]
 
@@ -50,8 +57,8 @@ def photographs(folder: Path | None) -> Source:
 def plates(folder: Path | None) -> Source:
     """Take every plate of texture."""
     if folder is None:
-        credit = "Three sample textures, rescaled and turned, stand in for the paper's; some are nearly alike."
-        return Source(images_in(SAMPLE_PLATES), credit)
+        credit = "Three photographed textures and thirteen drawn ones stand in for the paper's."
+        return Source(images_in(SAMPLE_PLATES), credit, with_drawn=True)
     paths = images_in(folder)
     if len(paths) < 3:
         raise InputError(f"{folder} has too few plates: 3 can be varied to make 16 textures, and 16 are better")
@@ -62,7 +69,8 @@ def plates(folder: Path | None) -> Source:
 def aerial(folder: Path | None) -> Source:
     """Take one aerial image: that of San Francisco if one is named so, and otherwise the first."""
     if folder is None:
-        return Source((SAMPLES / "rocket.jpg",), "A sample photograph stands in for the aerial image of San Francisco.")
+        credit = "Olinda in Brazil, by Landsat 7 (NASA and USGS), stands in for the aerial image of San Francisco."
+        return Source((SAMPLES / "landsat" / "olinda.tif",), credit, bands=(3, 2, 1))
     path = min(images_in(folder), key=lambda path: "francisco" not in path.name.lower())
     return Source((path,), f"The aerial image is {path.name}, at no more than {LARGEST_SIDE} pixels a side.")
 
