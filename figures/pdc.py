@@ -19,7 +19,8 @@ def site_against_class(source: Source) -> bytes:
     fit, names = found.fit, found.fit.solver_run.channel_names
     caption = (
         "The paper claims that a class's density describes the histograms of its sites. "
-        "Roughly reproduced, as judged by eye. Grey: the marginal histograms of one site, of median distance from the mean of the largest class. Orange: "
+        "Roughly reproduced, as judged by eye. "
+        "Grey: the marginal histograms of one site, of median distance from the mean of the largest class. Orange: "
         "that class's continuous density, a mixture of the Gaussians that all classes share. Preset paper-pdc. "
         f"{source.credit}"
     )

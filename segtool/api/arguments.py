@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from segtool.data.raster import Raster
 from segtool.errors import InputError, SettingsError
-from segtool.parallel.workers import usable_cores
+from segtool.parallel.resources import fitting_memory, usable_cores
 from segtool.settings.resolve import changed
 from segtool.settings.root import Settings
 from segtool.storage.images import open_raster, read_raster
@@ -54,7 +54,7 @@ def cores(jobs: int | None) -> int:
     """Return how many cores a call may use."""
     if jobs is not None and not (isinstance(jobs, int | np.integer) and jobs >= 1):
         raise SettingsError(f"jobs: expected a whole number from 1 up, not {jobs!r}")
-    return min(jobs or usable_cores(), usable_cores())
+    return min(jobs, usable_cores()) if jobs else fitting_memory(usable_cores())
 
 
 def path_or_array(given: Any) -> Any:

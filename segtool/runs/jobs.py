@@ -12,6 +12,7 @@ from segtool.data.progress import Mapper, Progress
 from segtool.data.record import Record
 from segtool.errors import InputError
 from segtool.runs.records import read_record
+from segtool.runs.staging import staging
 from segtool.runs.task import Job
 from segtool.settings.root import Settings
 from segtool.storage.atomic import write_bytes
@@ -129,12 +130,15 @@ def validate_finished(
     # The name in a record says where to write, so it must be the record's own.
     if path not in (folder.record(record.name), folder.record(record.name, "validation")):
         raise InputError(f"{path} is the record of {record.name}; give it back its name")
-    validation, places = validate_record(record), folder.possible_files(record.name, "validation")
+    validation, places = validate_record(record), folder.tree_plots(record.name)
     if plots and record.command != "validate" and (overwrite or not all(place.exists() for place in places)):
         from segtool.runs.plots import write_tree_plots
         from segtool.runs.previews import read_previews
 
-        write_tree_plots(folder, record.name, validation, read_previews(folder, record.name, len(record.tree)))
+        with staging(folder, record.name, overwrite) as stage:
+            preview = read_previews(folder, record.name, len(record.tree))
+            write_tree_plots(stage.folder, record.name, validation, preview)
+            stage.publish(stage.new_files(), way_out="move it away, or use --overwrite")
     return replace(record, files=tuple(place.relative_to(folder.root).as_posix() for place in places if place.exists()))
 
 
