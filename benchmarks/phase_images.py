@@ -52,23 +52,37 @@ def grains(rng: np.random.Generator, side: int, size: float, share: float) -> Bo
     return np.asarray(rng.random(cells.max() + 1)[cells] < share)
 
 
+def strokes(rng: np.random.Generator, side: int, size: float, share: float) -> Bool:
+    """Short lines of one or two pixels, like cracks, fibres or print, which have no flat inside."""
+    drawn, width = np.zeros((side, side), np.uint8), 1 + int(size > 6)
+    while drawn.mean() < min(share, 0.15):
+        start = rng.integers(0, side, 2)
+        cv2.line(drawn, start.tolist(), (start + rng.normal(0, 3 * size, 2)).astype(int).tolist(), (1,), width)
+    return drawn > 0
+
+
 SHAPES: tuple[Callable[[np.random.Generator, int, float, float], Bool], ...] = (
     blobs,
     lamellae,
     veins,
     particles,
     grains,
+    strokes,
 )
 
 
-def phase_image(seed: int, side: int = 256) -> PhaseImage:
-    """Draw two to five phases, and picture them with some blur, noise and, at times, mottle or JPEG."""
+def phase_image(seed: int, side: int = 256, single: bool = False) -> PhaseImage:
+    """Draw two to five phases, and picture them with some blur, noise and, at times, mottle or JPEG.
+
+    With `single`, the first phase covers the others.
+    """
     rng = np.random.default_rng(seed)
     k, bands = int(rng.choice([2, 2, 3, 3, 3, 4, 4, 5])), int(rng.choice([1, 1, 1, 1, 3, 3, 8]))
     shape, size = SHAPES[seed % len(SHAPES)], _log_uniform(rng, 2.2, 9)
     truth = _layout(rng, shape, side, size, k)
+    truth = np.ones_like(truth) if single else truth
     tones, gap = _tones(rng, k, bands)
-    blur = min(rng.uniform(0.2, 1.9), size / 2)
+    blur = rng.uniform(0.2, min(1.9, size / (7 if shape is strokes else 2)))
     noise = gap / _log_uniform(rng, 1.5, 14)
     flaw = str(rng.choice(["plain", "plain", "plain", "plain", "shot", "grainy", "mottled", "jpeg"]))
     clean = gaussian_filter(tones[truth - 1], (blur, blur, 0))
@@ -78,12 +92,12 @@ def phase_image(seed: int, side: int = 256) -> PhaseImage:
     if flaw == "grainy":
         grain = gaussian_filter(grain, (0.7, 0.7, 0)) * 1.6
     if flaw == "mottled":
-        clean += 0.08 * gap * _field(rng, side, rng.uniform(3, 20))[..., None]
+        clean += 0.08 * gap / np.sqrt(bands) * _field(rng, side, rng.uniform(3, 20))[..., None]
     image = np.clip(np.rint(clean + noise * grain), 0, 255).astype(np.uint8)
     if flaw == "jpeg" and bands <= 3:
         packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 95))])[1]
         image = np.atleast_3d(cv2.imdecode(packed, cv2.IMREAD_UNCHANGED))
-    description = f"{shape.__name__} k={k} bands={bands} size={size:.1f} blur={blur:.1f} snr={gap / noise:.1f} {flaw}"
+    description = f"{shape.__name__} k={truth.max()} bands={bands} size={size:.1f} blur={blur:.1f} snr={gap / noise:.1f} {flaw}"
     return PhaseImage(image, truth, tones, blur, noise, description)
 
 

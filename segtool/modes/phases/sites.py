@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from segtool.data.arrays import Array, Bool, Float32, Int32
 from segtool.data.sites import Binning, SiteHistograms
 from segtool.modes.phases.planes import blurred, noise_gain
+from segtool.numerics.compiler import kernel
 
 CANDIDATES = 24_000  # pixels that are looked at
 SITES = 1500
@@ -18,6 +18,7 @@ RESOLVED_TONES = 30  # a window is wide enough to bring the noise down to the sp
 NARROWEST, WIDEST = 0.6, 2.0  # σ of a window, in pixels
 FINEST_TONE = 1 / 200  # of the span: smaller differences count as noise even in an image that has none
 SURROUNDINGS = 1.2  # σ in pixels, over which the squared slope is averaged into a roughness
+DOUBT = 1.0
 CALM = 0.8  # a pixel is a site if its squared slope is at most this share of the roughness
 GRAIN_QUANTILE = 0.3  # this much of the sites' roughness is put down to noise and grain
 TONE_CELLS = 12  # across the span. The sites in one cell count as alike when the rare ones are favoured
@@ -56,7 +57,7 @@ def find_sites(tiles: Sequence[Float32], valids: Sequence[Bool | None], rng: np.
     widths = np.array([tile.shape[2] for tile in tiles])[owners[kept]]
     return Sites(
         tones=tones[kept],
-        doubts=np.maximum(roughness[kept] - grain, 0) * np.float32(1 + window**2),
+        doubts=np.maximum(roughness[kept] - grain, 0) * np.float32(DOUBT + window**2),
         shares=1 / chances[kept] / (1 / chances[kept]).sum(),
         commonness=commonness[kept],
         places=np.column_stack([owners[kept], *np.divmod(pixels[kept], widths)]).astype(np.int32),
@@ -121,17 +122,43 @@ def _noise_and_span(
 
 def _calm_pixels(tile: Float32, valid: Bool | None, pixels: Array, window: float) -> tuple[Float32, Float32, Array]:
     """Return the tone, roughness and index of those of some pixels that are less steep than their surroundings."""
-    tones, slopes = blurred(tile, window, valid), np.zeros((1, *tile.shape[1:]), np.float32)
-    for plane in tones:
-        for across, down in ((1, 0), (0, 1)):
-            slope = cv2.Sobel(plane, -1, across, down, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE)
-            cv2.accumulateSquare(slope, slopes[0])
+    tones = blurred(tile, window, valid)
+    slopes = squared_slopes(tones)[None]
     if valid is not None:
         slopes *= valid
     roughness = blurred(slopes, SURROUNDINGS, valid).take(pixels)
     calm = slopes.take(pixels) <= CALM * roughness
     calm |= not calm.any()  # an even ramp
     return tones.reshape(len(tones), -1)[:, pixels[calm]].T, roughness[calm], pixels[calm]
+
+
+def squared_slopes(planes: Float32) -> Float32:
+    """Return the product of the steps into and out of each pixel, summed over both axes where it is positive.
+
+    On a ramp that is the squared slope. It is 0 on a ridge and beside a sharp step, where a pixel mixes nothing.
+    """
+    slopes = np.zeros(planes.shape[1:], np.float32)
+    _squared_slopes(planes, slopes, np.empty((2, planes.shape[2]), np.float32))
+    return slopes
+
+
+@kernel("void(f4[:, :, ::1], f4[:, ::1], f4[:, ::1])")
+def _squared_slopes(planes: Float32, slopes: Float32, products: Float32) -> None:
+    rows, cols = slopes.shape
+    down, across = products[0], products[1]
+    for row in range(rows):
+        for col in range(cols):
+            down[col], across[col] = 0, 0
+        for plane in range(len(planes)):
+            above, here, below = planes[plane, max(row - 1, 0)], planes[plane, row], planes[plane, min(row + 1, rows - 1)]
+            for col in range(cols):
+                down[col] += (here[col] - above[col]) * (below[col] - here[col])
+            middle, right, inner = here[1:], here[2:], across[1:]
+            for col in range(cols - 2):
+                inner[col] += (middle[col] - here[col]) * (right[col] - middle[col])
+        line = slopes[row]
+        for col in range(cols):
+            line[col] = max(down[col], np.float32(0)) + max(across[col], np.float32(0))
 
 
 def _commonness(tones: Float32, span: float) -> Float32:

@@ -16,7 +16,7 @@ from segtool.numerics.compiler import callee, kernel
 
 SWEEPS = 4
 CONTRASTS = (1.0, 20.0)  # the range of the least gap between two phases, over the noise, that was calibrated
-USUAL_CONTRAST, USUAL_BLUR = 4.0, 1.0
+USUAL_CONTRAST, USUAL_BLUR = 4.0, 0.8
 SQUARINGS = 3  # exp(x) is taken as (1 + x/8)⁸, which runs in vector instructions and reaches 0 without denormals
 
 
@@ -39,10 +39,13 @@ class Strengths:
 
 
 def strengths_for(tones: Array, blur: float, weights: dict[str, list[float]] | None = None) -> Strengths:
-    """Return the strengths, whose logs are linear in the log of the contrast and in the blur."""
-    cues = (1, np.log(np.clip(gaps(tones).min(), *CONTRASTS) / USUAL_CONTRAST), blur - USUAL_BLUR)
+    """Return the strengths, whose logs are bilinear in the logs of the contrast and of the blur."""
+    contrast, softness = np.log(np.clip(gaps(tones).min(), *CONTRASTS) / USUAL_CONTRAST), np.log(blur / USUAL_BLUR)
+    cues = (1, contrast, softness, contrast * softness)
     weights = weights or calibration()["unmixing"]
-    return Strengths(**{name: float(np.exp(np.dot(row, cues))) for name, row in weights.items()})
+    values = {name: float(np.exp(np.dot(row, cues))) for name, row in weights.items()}
+    values["neighbourhood"] *= float(np.hypot(blur, values["smoothing"]))
+    return Strengths(**values)
 
 
 def unmix(smoothed: Float32, valid: Bool | None, tones: Array, strengths: Strengths) -> Float32:
