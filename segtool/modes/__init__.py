@@ -22,6 +22,10 @@ def mode_named(name: str) -> Mode[Any]:
         from segtool.modes.phases import PHASES
 
         return PHASES
+    if name == "guided":
+        from segtool.modes.guided import GUIDED
+
+        return GUIDED
     raise KeyError(f"the mode {name}")
 
 

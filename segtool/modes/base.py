@@ -1,6 +1,6 @@
 """What a mode is given, and what it provides. Sampling, tiles, batches and files know no more of it than this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic
 
@@ -26,7 +26,7 @@ class Place:
 class Sample:
     """Whole images, or patches of them, at the working resolution. Each has a valid pixel."""
 
-    tiles: tuple[Tile, ...]
+    tiles: Sequence[Tile]  # with strokes they are read when asked for, and one may lack valid pixels
     whole: bool  # the one tile is the one image
     places: tuple[Place, ...] = ()  # with strokes: one for each tile
     strokes: tuple[UInt8, ...] = ()  # likewise: (rows, cols) of classes 1..k, with 0 where nothing is painted

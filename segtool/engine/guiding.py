@@ -1,0 +1,144 @@
+"""Fitting a model to strokes, on a sample that is drawn where they are."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from segtool.data.arrays import Array, Int32, UInt8
+from segtool.data.model import Fit
+from segtool.data.progress import Progress, silent
+from segtool.data.raster import Raster, Tile, Window
+from segtool.data.strokes import Strokes
+from segtool.data.windows import grow, split, whole, within
+from segtool.engine.choice import Choice, choose_scale
+from segtool.engine.fitting import fit_sample
+from segtool.engine.light import LitImages, light_images
+from segtool.engine.scaling import as_fraction, scaled
+from segtool.engine.strokes import scaled_strokes
+from segtool.errors import InputError
+from segtool.modes.base import Place, Sample
+from segtool.modes.guided.labelling import ALIGNMENT
+from segtool.modes.guided.views import REACH
+from segtool.settings.root import Settings
+
+BLOCK = 128  # pixels; the strokes of such a square are taken or left together
+DISTRICT = 8 * BLOCK  # the chosen blocks of such a square are read as one tile
+MOST_BLOCKS = 400  # with their margins, these bound the time of a fit
+WHOLE_PIXELS = 1536**2  # one image of no more is taken whole
+
+
+def fit_guided(
+    rasters: Sequence[Raster],
+    strokes: Sequence[Strokes | None],
+    k: int,
+    settings: Settings,
+    progress: Progress = silent,
+    earlier: Fit | None = None,
+) -> Fit:
+    """Learn the classes 1..k from the images that have strokes.
+
+    `earlier` is a fit to the same one image under the same settings. All that does not depend on strokes is reused.
+    """
+    painted = [(rasters[index], own) for index, own in enumerate(strokes) if own]
+    if not painted:
+        raise InputError("there are no strokes; paint at least two classes")
+    images, settings = [raster for raster, _ in painted], replace(settings, k=k)
+    if earlier and earlier.model.light and earlier.initial and earlier.initial.lighting and len(images) == 1:
+        lit = LitImages(images, earlier.model.light, settings.input, {0: earlier.initial.lighting})
+        scale, features = earlier.model.scale, earlier.initial.features
+    else:
+        lit = light_images(images, settings.input)
+        scale, features = choose_scale(lit[0], settings), None
+    working = [scaled_strokes(own, raster.info, as_fraction(scale)) for raster, own in painted]
+    sample = replace(draw_painted(lit, working, scale, np.random.default_rng(settings.seed)), features=features)
+    fit = fit_sample(sample, lit, Choice("guided", scale), "guided", settings, progress)
+    return fit if len(rasters) == 1 else replace(fit, initial=None)
+
+
+def draw_painted(rasters: Sequence[Raster], strokes: Sequence[Strokes], scale: float, rng: np.random.Generator) -> Sample:
+    """Return tiles that hold the strokes, with the surroundings that their features need. None is read yet.
+
+    An image that is no larger than a district is taken whole. The `strokes` are at the working scale.
+    """
+    if len(rasters) == 1 and (info := scaled(rasters[0], scale).info).rows * info.cols <= WHOLE_PIXELS:
+        places, painted = [Place(whole(info), (info.rows, info.cols))], [_read(strokes[0], whole(info))]
+        return Sample(_Tiles(rasters, scale, places), True, tuple(places), tuple(painted))
+    found = [_painted_blocks(scaled(rasters[image], scale), own, image) for image, own in enumerate(strokes)]
+    districts = defaultdict(list)
+    for image, row, col in _chosen(np.concatenate(found), rng).tolist():
+        districts[image, row * BLOCK // DISTRICT, col * BLOCK // DISTRICT].append((row, col))
+    places, painted = [], []
+    for (image, *_), blocks in districts.items():
+        info = scaled(rasters[image], scale).info
+        corner, far = np.min(blocks, 0) * BLOCK, (np.max(blocks, 0) + 1) * BLOCK
+        window = grow(Window(*corner.tolist(), *(far - corner).tolist()), REACH, info, ALIGNMENT)
+        window = whole(info) if max(info.rows, info.cols) <= DISTRICT else window
+        everything, kept = _read(strokes[image], window), np.zeros((window.rows, window.cols), np.uint8)
+        for row, col in blocks:
+            part = within(Window(row * BLOCK, col * BLOCK, BLOCK, BLOCK), window).slices
+            kept[part] = everything[part]
+        places.append(Place(window, (info.rows, info.cols), image))
+        painted.append(kept)
+    return Sample(_Tiles(rasters, scale, places), False, tuple(places), tuple(painted))
+
+
+def _read(strokes: Strokes, window: Window) -> UInt8:
+    painted = strokes.read(window)
+    return np.zeros((window.rows, window.cols), np.uint8) if painted is None else painted
+
+
+def _painted_blocks(raster: Raster, strokes: Strokes, image: int) -> Int32:
+    """Return a row (class, image, block's row, block's column) for each class in each block."""
+    found = [np.zeros((0, 4), np.int32)]
+    for window in split(whole(raster.info), DISTRICT, DISTRICT):
+        if (painted := strokes.read(window)) is not None:
+            found += [np.array([(label, image, *block)], np.int32) for label, *block in _classes_by_block(painted, window)]
+    return np.concatenate(found)
+
+
+def _classes_by_block(painted: UInt8, window: Window) -> Iterator[tuple[int, int, int]]:
+    for block in split(window, BLOCK, BLOCK):
+        if (part := painted[within(block, window).slices]).any():
+            for label in np.flatnonzero(cv2.calcHist([part], [0], None, [255], [1, 256])).tolist():
+                yield label + 1, block.top // BLOCK, block.left // BLOCK
+
+
+def _chosen(found: Int32, rng: np.random.Generator) -> Int32:
+    """Return the (image, row, column) of at most MOST_BLOCKS blocks, sorted.
+
+    The classes take turns. Within a class so do the districts, so that a lone stroke is not lost among broad ones.
+    """
+    found = rng.permutation(found)
+    districts = np.c_[found[:, :2], found[:, 2:] * BLOCK // DISTRICT]
+    found = found[np.argsort(_turns(districts), kind="stable")]
+    blocks = found[np.argsort(_turns(found[:, :1]), kind="stable"), 1:]
+    distinct, firsts = np.unique(blocks, axis=0, return_index=True)
+    return distinct[np.sort(np.argsort(firsts)[:MOST_BLOCKS])]
+
+
+def _turns(keys: Array) -> Array:
+    """Return how many equal rows come before each row."""
+    groups = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+    order = np.argsort(groups, kind="stable")
+    turns = np.empty_like(order)
+    turns[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return turns
+
+
+@dataclass(frozen=True)
+class _Tiles(Sequence[Tile]):
+    """Each is read when it is asked for, so that only a few are in memory."""
+
+    rasters: Sequence[Raster]
+    scale: float
+    places: Sequence[Place]
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, index: int) -> Tile:  # type: ignore[override]
+        place = self.places[index]
+        return scaled(self.rasters[place.image], self.scale).read(place.window)
