@@ -213,4 +213,5 @@ def _show_report(summary: Summary, folder: RunFolder, just_failed: int, terminal
     if summary.files:
         earlier = summary.failed - just_failed
         more = f", which also list {counted(earlier, 'failure')} from before" if earlier > 0 else ""
-        terminal.remark(f"see {' and '.join(str(folder.root / file) for file in reversed(summary.files))}{more}")
+        *others, last = (str(folder.root / file) for file in reversed(summary.files))
+        terminal.remark(f"see {', '.join(others)}{' and ' if others else ''}{last}{more}")

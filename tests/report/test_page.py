@@ -1,6 +1,6 @@
-import os
 import re
 import shutil
+import sys
 from dataclasses import replace
 from urllib.parse import unquote, urlsplit
 
@@ -24,12 +24,14 @@ ODD_NAMES = [
     "deep/ér/写真",
     "javascript:alert(1)",
     "<!--<script>",
-    os.fsdecode(b"caf\xe9"),
+    "caf\udce9",
 ]
 
 
 @pytest.fixture(scope="module")
 def browser():
+    if sys.platform != "linux":
+        pytest.skip("the page's tests use names of files that only Linux takes")
     if not shutil.which("chromium"):
         pytest.skip("chromium is not on the PATH")
     with playwright.sync_playwright() as driver:

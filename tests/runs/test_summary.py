@@ -1,5 +1,4 @@
 import csv
-import os
 import sys
 
 import pytest
@@ -47,7 +46,7 @@ def test_a_name_that_looks_like_a_formula_stays_text(folder, name):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux takes all these as names of files")
 @pytest.mark.parametrize(
     ("name", "shown"),
-    [("é, b\nc", "é, b\nc"), (os.fsdecode(b"caf\xe9"), "caf\\xe9"), ("a-b;=1", "a-b;'=1"), ("\t=1", "'\t'=1")],
+    [("é, b\nc", "é, b\nc"), ("caf\udce9", "caf\\xe9"), ("a-b;=1", "a-b;'=1"), ("\t=1", "'\t'=1")],
 )
 def test_an_odd_name_fills_one_cell(folder, name, shown):
     add_image(folder, name)

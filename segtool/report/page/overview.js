@@ -6,13 +6,15 @@ const GOLDEN_RATIO = 0.618; // its multiples scatter the dots evenly
 function sharePlot({ id, colour, mean, spread }, most) {
   const shares = run.images.map((image) => image.classes.find((entry) => entry.id === id)?.share ?? 0);
   const dots = shares.map((share, index) => `M${share} ${0.2 + 0.6 * ((index * GOLDEN_RATIO) % 1)}h0`);
+  const dotted = { d: dots.join(""), "stroke-linecap": "round" };
   const [low, high] = [Math.max(0, mean - spread), Math.min(most, mean + spread)];
   return svg(
     "svg",
     { viewBox: `0 0 ${most} 1`, preserveAspectRatio: "none", role: "img", "aria-label": "Each image's share" },
     svg("path", { class: "axis", d: `M0 0V1M0 .5H${most}M${most} 0V1` }),
     svg("rect", { x: low, width: high - low, y: 0.05, height: 0.9, fill: colour, opacity: 0.2 }),
-    svg("path", { d: dots.join(""), stroke: colour, "stroke-width": 6, "stroke-linecap": "round" }),
+    svg("path", { ...dotted, class: "cursor", "stroke-width": 7.5 }), // a rim, for pale colours
+    svg("path", { ...dotted, stroke: colour, "stroke-width": 6 }),
     svg("path", { class: "cursor", d: `M${mean} 0V1`, "stroke-width": 2 }),
   );
 }
