@@ -9,7 +9,6 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 from segtool.data.progress import Mapper, Progress
 from segtool.errors import SegtoolError, explain
-from segtool.parallel.resources import usable_cores as usable_cores
 
 T = TypeVar("T")
 Work: TypeAlias = Callable[[Any, Mapper, Progress], T]

@@ -111,9 +111,6 @@ class RunFolder:
         """Whether segtool has written here. A copy that lost its hidden files still counts."""
         return os.path.isdir(self.private) or all(os.path.isdir(self.root / part) for part in ("records", "overlays"))
 
-    def possible_files(self, name: str, product: Literal["validation"]) -> tuple[Path, Path]:
-        return self.tree_plots(name)
-
     def relative(self, path: Path) -> str:
         """Return a path below the run folder as a record names it."""
         return path.relative_to(self.root).as_posix()

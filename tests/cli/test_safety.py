@@ -99,6 +99,18 @@ def test_a_users_summary_or_report_is_kept_and_the_images_are_still_done(run, pi
     assert path.read_bytes() != b"mine"
 
 
+def test_validate_keeps_a_users_plot_and_its_own_go_with_their_result(run, picture):
+    hier = "segment-hier", "--max-k", 4, "-o", "run"
+    run(*hier, picture())
+    path = put("plots/a-tree.png")
+    assert f"{path} is not segtool's" in run("validate", "run", status=1).stderr
+    assert files("run/plots") == {"a-tree.png": b"mine"}
+    path.unlink()
+    run("validate", "run")
+    run(*hier, picture(seed=1))
+    assert files("run/plots") == {}
+
+
 def test_a_record_from_elsewhere_cannot_have_other_files_removed(run, picture):
     outside = picture("keep.png")
     run(*PDC, picture())
