@@ -58,7 +58,9 @@ def fit_guided(
     return fit if len(rasters) == 1 else replace(fit, initial=None)
 
 
-def draw_painted(rasters: Sequence[Raster], strokes: Sequence[Strokes], scale: float, rng: np.random.Generator) -> Sample:
+def draw_painted(
+    rasters: Sequence[Raster], strokes: Sequence[Strokes], scale: float, rng: np.random.Generator
+) -> Sample:
     """Return tiles that hold the strokes, with the surroundings that their features need. None is read yet.
 
     An image that is no larger than a district is taken whole. The `strokes` are at the working scale.
@@ -95,7 +97,9 @@ def _painted_blocks(raster: Raster, strokes: Strokes, image: int) -> Int32:
     found = [np.zeros((0, 4), np.int32)]
     for window in split(whole(raster.info), DISTRICT, DISTRICT):
         if (painted := strokes.read(window)) is not None:
-            found += [np.array([(label, image, *block)], np.int32) for label, *block in _classes_by_block(painted, window)]
+            found += [
+                np.array([(label, image, *block)], np.int32) for label, *block in _classes_by_block(painted, window)
+            ]
     return np.concatenate(found)
 
 

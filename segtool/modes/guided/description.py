@@ -10,7 +10,17 @@ from segtool.data.features import Cells, Channels
 from segtool.data.model import BandScaling
 from segtool.data.sites import Binning
 from segtool.features.histograms import count_cells
-from segtool.modes.guided.measures import Coloured, Filtered, binned, blurred, filtered, fit_bins, fit_levels, measure, mixed
+from segtool.modes.guided.measures import (
+    Coloured,
+    Filtered,
+    binned,
+    blurred,
+    filtered,
+    fit_bins,
+    fit_levels,
+    measure,
+    mixed,
+)
 from segtool.modes.guided.views import Projections, Stacks, Views, fit_projections, project, stack_measures
 
 HISTOGRAM_CELL = 8  # pixels

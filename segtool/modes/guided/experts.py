@@ -1,4 +1,4 @@
-"""Several regressions on the strokes, each at its own grain, trusted as far as they predict strokes that are left out."""
+"""Several regressions on the strokes, each at its own grain, trusted as far as they predict left-out strokes."""
 
 from dataclasses import dataclass
 
@@ -42,7 +42,10 @@ def fit_experts(exemplars: Views, painted: Painted, count: int, one_image: bool)
     """Fit the (axes, exemplars) of each view. Also return the (exemplars, classes) scores of the left-out strokes."""
     targets = np.eye(count, dtype=np.float32)[painted.classes] - np.float32(1 / count)
     weights, groups = np.minimum(2 * painted.shares, 1), held_out_groups(painted)
-    fits = [fit_ridge(_together(exemplars, names), targets, RIDGE / weights, groups, SHARPNESS / len(names)) for names in EXPERTS]
+    ridges = (RIDGE / weights).astype(np.float32)
+    fits = [
+        fit_ridge(_together(exemplars, names), targets, ridges, groups, SHARPNESS / len(names)) for names in EXPERTS
+    ]
     coefficients, left_out = (np.stack(part) for part in zip(*fits, strict=True))
     errors = np.square(left_out - targets).sum(2) @ weights / weights.sum()
     anywhere = np.array(["position" not in names for names in EXPERTS])

@@ -1,26 +1,26 @@
 """Fitting the classes to the strokes of a sample, whose tiles are read one at a time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from segtool.data.arrays import Float32, Float64, Int64, UInt8
 from segtool.data.model import InitialLabels, Method
 from segtool.data.progress import Progress
+from segtool.data.survey import spread_pixels
 from segtool.errors import InputError
 from segtool.features.bands import fit_scaling
-from segtool.data.survey import spread_pixels
 from segtool.labelmaps.lattice import best_classes
 from segtool.modes.base import FoundClasses, Sample
 from segtool.modes.guided.description import describe, fit_gauge
 from segtool.modes.guided.exemplars import MOST, Painted, joined, painted_cells, thinned
 from segtool.modes.guided.experts import fit_experts
+from segtool.modes.guided.labelling import renumbered
 from segtool.modes.guided.measures import BLOCK, CELL, Coloured, coloured
 from segtool.modes.guided.memory import Memory, Survey
 from segtool.modes.guided.parameters import GuidedParameters, Looks
 from segtool.modes.guided.refitting import refit
 from segtool.modes.guided.scoring import Scored, all_views, score_cells
-from segtool.modes.guided.labelling import renumbered
 from segtool.modes.guided.tones import fit_tones, neighbourhoods
 from segtool.modes.guided.views import Views, at_cells
 from segtool.settings.root import Settings
@@ -36,10 +36,10 @@ def fit(sample: Sample, method: Method, settings: Settings, progress: Progress) 
     assert settings.k != "auto"
     survey = sample.features.survey if sample.whole and sample.features else _survey(sample)
     painted, around_painted = _exemplars(sample, survey)
-    learnt, classes = np.unique(painted.classes, return_inverse=True)
-    if len(learnt) < 2:
+    present, classes = np.unique(painted.classes, return_inverse=True)
+    if len(present) < 2:
         raise InputError(TOO_FEW)
-    learnt, painted = (learnt + 1).astype(np.uint8), replace(painted, classes=classes)
+    learnt, painted = (present + 1).astype(np.uint8), replace(painted, classes=classes)
     tones = looks = None
     scored: dict[int, Scored] = {}
     if found := fit_tones(painted, around_painted, _probes(survey)):
@@ -116,7 +116,9 @@ def _fit_looks(
     experts, left_out = fit_experts(_exemplar_views(sample, survey, painted, progress), painted, len(learnt), one_image)
     scored, areas, tiles = {}, np.full(len(learnt), 1e-9), []
     for index, tile in survey.described.items():
-        scored[index] = own = score_cells(experts, tile, sample.places[index], renumbered(sample.strokes[index], learnt))
+        scored[index] = own = score_cells(
+            experts, tile, sample.places[index], renumbered(sample.strokes[index], learnt)
+        )
         tiles.append((tile, own))
         if not sample.strokes[index].all() or np.ptp(sample.strokes[index]):  # an example says nothing of the shares
             areas += np.bincount(best_classes(own.scores, tile.cover > 0).ravel(), minlength=len(learnt) + 1)[1:]
@@ -130,7 +132,9 @@ def _exemplar_views(sample: Sample, survey: Survey, painted: Painted, progress: 
     for done, index in enumerate(indices, 1):
         tile = survey.described.get(index) or describe(_coloured(sample, survey, index), survey.gauge, False)
         own, views = painted[painted.tiles == index], all_views(tile, sample.places[index])
-        parts.append({name: at_cells(views[name], own.rows // CELL, own.cols // CELL, len(tile.cover)) for name in views})
+        parts.append(
+            {name: at_cells(views[name], own.rows // CELL, own.cols // CELL, len(tile.cover)) for name in views}
+        )
         progress("strokes", done, len(indices))
     return {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
 

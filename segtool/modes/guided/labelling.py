@@ -32,7 +32,7 @@ def label(model: Model[GuidedParameters], tile: Tile, context: TileContext, requ
     if parameters.tones:
         planes = memory.survey.coloured[0] if memory else coloured(tile, parameters.scaling)
         classes, leads = tones.label_tones(parameters.tones, planes.colour)
-        classes, leads = classes + np.uint8(1), leads / SURE_TONE
+        classes, leads = classes + np.uint8(1), leads * np.float32(1 / SURE_TONE)
     else:
         classes, leads = _label_looks(parameters, tile, context, memory, requested.confidence)
     maps = LabelMaps(np.asarray(cv2.LUT(classes, np.pad(parameters.learnt, (1, 255 - len(parameters.learnt))))))
@@ -67,20 +67,28 @@ def _label_looks(
     if memory and memory.survey.described:
         described = memory.survey.described[0]
     else:
-        described = describe(coloured(tile, parameters.scaling), looks.gauge, strokes is not None or bool(looks.refit.borders))
+        described = describe(
+            coloured(tile, parameters.scaling), looks.gauge, strokes is not None or bool(looks.refit.borders)
+        )
     if memory and memory.scored and strokes is not None:
         scored = memory.scored
     else:
-        scored = score_cells(looks.experts, described, context.place, None if strokes is None else renumbered(strokes, parameters.learnt))
+        scored = score_cells(
+            looks.experts, described, context.place, None if strokes is None else renumbered(strokes, parameters.learnt)
+        )
     scores, histograms = scored.scores + looks.favour[:, None, None], described.histograms
     if histograms and (strokes is not None or looks.refit.borders):
         scores += advice(looks.refit.cells, histograms.cells)
     if histograms and looks.refit.borders:
         channels = histograms.channels
-        cells = decide(looks.refit.cells, histograms.cells, Scored(coarsen(scored.scores, 2), coarsen(scored.painted, 2)))
+        cells = decide(
+            looks.refit.cells, histograms.cells, Scored(coarsen(scored.scores, 2), coarsen(scored.painted, 2))
+        )
         owners = np.sign(np.arange(len(scores) + 1, dtype=np.uint8))
         valid = np.ones(channels.shape, np.uint8) if channels.valid is None else channels.valid.astype(np.uint8)
-        classes = place_borders(channels, looks.refit.borders, repeat(cells, HISTOGRAM_CELL, channels.shape), owners, valid)
+        classes = place_borders(
+            channels, looks.refit.borders, repeat(cells, HISTOGRAM_CELL, channels.shape), owners, valid
+        )
     else:
         classes = label_pixels(scores, described.cover, described.cell_colours, described.pixel_colours)
     return classes, _leads(scores, classes) if with_leads else np.zeros(0, np.float32)

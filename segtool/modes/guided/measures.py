@@ -138,7 +138,7 @@ def mixed(planes: Sequence[Float32], weights: Float32) -> Float32:
 
 def shares_above(plane: Float32, levels: Float32, side: int) -> Float32:
     """Return (levels, rows, cols): the share of each square of side × side pixels that is above each level."""
-    above = np.greater(plane, levels[:, None, None]).view(np.uint8).reshape(-1, plane.shape[1])
+    above: Array = np.greater(plane, levels[:, None, None]).view(np.uint8).reshape(-1, plane.shape[1])
     above *= side**2  # so that the means are whole numbers
     for _ in range(side.bit_length() - 1):
         above = cv2.resize(above, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -152,13 +152,21 @@ def octave_means(gabor: Sequence[Float32], light: Float32, side: int) -> Float32
         raise ValueError("the planes must have one size, of whole cells")
     means = np.empty((OCTAVE_PLANES, rows // side, cols // side), np.float32)
     bordered = cv2.copyMakeBorder(light, 1, 1, 1, 1, cv2.BORDER_REFLECT)
-    _octave_means(*gabor, bordered, side, np.empty((OCTAVE_PLANES, cols), np.float32), means)
+    flat, rising, upright, falling = gabor
+    _octave_means(flat, rising, upright, falling, bordered, side, np.empty((OCTAVE_PLANES, cols), np.float32), means)
     return means
 
 
 @kernel("void(f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], i8, f4[:, ::1], f4[:, :, ::1])")
 def _octave_means(
-    flat: Float32, rising: Float32, upright: Float32, falling: Float32, light: Float32, side: int, sums: Float32, means: Float32
+    flat: Float32,
+    rising: Float32,
+    upright: Float32,
+    falling: Float32,
+    light: Float32,
+    side: int,
+    sums: Float32,
+    means: Float32,
 ) -> None:
     """A row of cells is summed down its columns first, in loops that write few enough arrays to be vectorised."""
     cols, two, half, quarter = sums.shape[1], np.float32(2), np.float32(0.5), np.float32(0.25)
@@ -191,7 +199,9 @@ def _octave_means(
             line, cells = sums[plane], means[plane, row]
             if side == 4:
                 for col in range(len(cells)):
-                    cells[col] = (line[4 * col] + line[4 * col + 1] + line[4 * col + 2] + line[4 * col + 3]) * quarter**2
+                    cells[col] = (
+                        line[4 * col] + line[4 * col + 1] + line[4 * col + 2] + line[4 * col + 3]
+                    ) * quarter**2
             elif side == 2:
                 for col in range(len(cells)):
                     cells[col] = (line[2 * col] + line[2 * col + 1]) * quarter

@@ -51,7 +51,9 @@ def check(model: Model[GuidedParameters]) -> None:
     if tones := parameters.tones:
         require(tones.blur in BLURS and tones.whitening.shape == (colours, colours), "tones.whitening")
         require(tones.owners.ndim == 1 and set(tones.owners.tolist()) == set(range(len(learnt))), "tones.owners")
-        require(tones.centres.shape == (len(tones.owners), colours) and len(tones.owners) <= MOST_TONES, "tones.centres")
+        require(
+            tones.centres.shape == (len(tones.owners), colours) and len(tones.owners) <= MOST_TONES, "tones.centres"
+        )
         require(tones.gap > 0, "tones.centres")
     if parameters.looks:
         _check_looks(parameters.looks, len(learnt), colours, len(channel_names(scaling, FILTERS)))

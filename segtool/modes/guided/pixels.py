@@ -16,7 +16,10 @@ def label_pixels(scores: Float32, cover: Float32, cell_colours: Float32, pixel_c
     A cell weighs as in linear interpolation, times its cover, over (1 + d²)², with d its distance in colour.
     """
     shape = (SIDE * cover.shape[0], SIDE * cover.shape[1])
-    if not scores.shape[1:] == cell_colours.shape[1:] == cover.shape or pixel_colours.shape != (len(cell_colours), *shape):
+    if not scores.shape[1:] == cell_colours.shape[1:] == cover.shape or pixel_colours.shape != (
+        len(cell_colours),
+        *shape,
+    ):
         raise ValueError("the cells must cover the pixels")
     best = best_classes(scores, np.ones(cover.shape, np.bool_))
     labels = np.ascontiguousarray(repeat(best, SIDE, shape))
@@ -27,7 +30,14 @@ def label_pixels(scores: Float32, cover: Float32, cell_colours: Float32, pixel_c
 
 @kernel("void(f4[:, :, ::1], u1[:, ::1], f4[:, ::1], f4[:, :, ::1], f4[:, :, ::1], f4[:, ::1], f4[:, ::1], u1[:, ::1])")
 def _label_borders(
-    scores: Float32, best: UInt8, cover: Float32, cells: Float32, pixels: Float32, weights: Float32, totals: Float32, labels: UInt8
+    scores: Float32,
+    best: UInt8,
+    cover: Float32,
+    cells: Float32,
+    pixels: Float32,
+    weights: Float32,
+    totals: Float32,
+    labels: UInt8,
 ) -> None:
     """Go through the squares between the centres of four cells. Where one class wins at all four, it wins within."""
     own, top, winners = totals[0], totals[1], totals[2]

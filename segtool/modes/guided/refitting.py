@@ -11,20 +11,20 @@ import cv2
 import numpy as np
 
 from segtool.data.arrays import Array, Bool, Float32, UInt8
-from segtool.data.survey import spread_pixels
-from segtool.features.sites import join_cells
 from segtool.data.features import Cells
 from segtool.data.model import Discriminant
+from segtool.data.survey import spread_pixels
+from segtool.features.channels import channel_wavelengths
+from segtool.features.sites import join_cells
 from segtool.labelmaps.borders import border_discriminant
 from segtool.labelmaps.discriminant import class_moments, class_scores, fit_discriminant
 from segtool.labelmaps.lattice import best_classes, interior, memberships
-from segtool.modes.guided.description import Description
-from segtool.modes.guided.views import AXES
 from segtool.labelmaps.prior import Potts, mean_field
-from segtool.features.channels import channel_wavelengths
+from segtool.modes.guided.description import Description
 from segtool.modes.guided.measures import FILTERS
 from segtool.modes.guided.scoring import Scored
 from segtool.modes.guided.stacks import coarsen, local_means, refine
+from segtool.modes.guided.views import AXES
 from segtool.numerics.smoothing import gaussian_taps, smooth
 
 MOST_CELLS = 2048  # to which a discriminant is fitted
@@ -101,7 +101,7 @@ class _Learner:
     @classmethod
     def of(cls, cells: Cells, count: int) -> "_Learner":
         places = spread_pixels(MOST_CELLS, cells.cover.size, cells.cover > 0)
-        return cls(places, cells.matrix.take(np.r_[places, [places[0]] * count], axis=1))
+        return cls(places, np.take(cells.matrix, np.append(places, [places[0]] * count), axis=1))
 
     def fit(self, labels: UInt8, weights: Array) -> Discriminant:
         extra = np.arange(1, self.values.shape[1] - len(self.places) + 1, dtype=np.uint8)

@@ -14,7 +14,9 @@ from segtool.numerics.compiler import callee, kernel
 CHUNK = 512  # cells at a time, whose likenesses stay in the cache. All chunks are this long, so all round alike.
 
 
-def fit_ridge(exemplars: Float32, targets: Float32, ridges: Float32, starts: Int64, sharpness: float) -> tuple[Float32, Float32]:
+def fit_ridge(
+    exemplars: Float32, targets: Float32, ridges: Float32, starts: Int64, sharpness: float
+) -> tuple[Float32, Float32]:
     """Return the (exemplars, classes) coefficients, and the predictions of each group by all other groups.
 
     `exemplars` are (axes, exemplars), and group g has those from starts[g] to starts[g + 1]. With A the inverse of
@@ -23,7 +25,9 @@ def fit_ridge(exemplars: Float32, targets: Float32, ridges: Float32, starts: Int
     count = len(targets)
     if exemplars.shape[1] != count or starts[0] != 0 or starts[-1] != count or np.any(np.diff(starts) < 0):
         raise ValueError("the groups must cover the exemplars in order")
-    inverse = _terms(exemplars, sharpness) @ np.vstack([exemplars, np.square(exemplars).sum(0), np.ones(count, np.float32)])
+    inverse = _terms(exemplars, sharpness) @ np.vstack(
+        [exemplars, np.square(exemplars).sum(0), np.ones(count, np.float32)]
+    )
     _likeness(inverse.reshape(-1))
     inverse.reshape(-1)[:: count + 1] += ridges
     _invert(inverse, np.empty(count, np.float32))

@@ -64,7 +64,11 @@ def _spread(planes: Float32, distances: Int64, ties: Float32, shares: Float32, l
             for axis in range(2):
                 distance, share, target = distances[turn, axis], shares[turn, axis], lines[1 - axis, margin:]
                 own, back = ties[turn, axis, margin:], ties[turn, axis, margin - distance :]
-                here, before, after = lines[axis, margin:], lines[axis, margin - distance :], lines[axis, margin + distance :]
+                here, before, after = (
+                    lines[axis, margin:],
+                    lines[axis, margin - distance :],
+                    lines[axis, margin + distance :],
+                )
                 for cell in range(size):
                     target[cell] = (here[cell] + back[cell] * before[cell] + own[cell] * after[cell]) * share[cell]
         for cell in range(size):

@@ -12,7 +12,7 @@ TINY = np.float32(1e-12)  # stands in for a weight of 0 in a division
 def coarsen(planes: Array, times: int) -> Float32:
     """Average squares of times × times cells in the last two axes, which are multiples of `times`."""
     *leading, rows, cols = planes.shape
-    means = np.asarray(planes, np.float32).reshape(-1, cols)
+    means: Array = np.asarray(planes, np.float32).reshape(-1, cols)
     for _ in range(times.bit_length() - 1):  # OpenCV halves in vector instructions
         means = cv2.resize(means, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return means.reshape(*leading, rows // times, cols // times)

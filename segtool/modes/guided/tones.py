@@ -59,7 +59,7 @@ def neighbourhoods(colour: Sequence[Float32], rows: Array, cols: Array) -> Float
 def fit_tones(painted: Painted, around_painted: Float32, around_probes: Float32) -> tuple[Tones, Int64] | None:
     """Return the tones and the class of each exemplar when it is left out, or None if the classes are not flat tones.
 
-    The strokes say where the tones lie, roughly. The probes, spread over the images, settle them and must bear them out.
+    The strokes say where the tones lie, roughly. Probes from all over the images settle them, or refute them.
     """
     fits = []
     for blur in BLURS:
@@ -89,7 +89,9 @@ def _filters(blur: float) -> Float32:
 def _tone_and_slopes(plane: Float32, blur: float) -> tuple[Array, Array, Array]:
     soft = blurred(plane, blur)
     tone = soft if blur == BLURS[0] else cv2.addWeighted(soft, 2, blurred(plane, np.hypot(blur, WIDER)), -1, 0)
-    down, across = (cv2.Sobel(soft, -1, *order, scale=1 / 8, borderType=cv2.BORDER_REFLECT) for order in ((0, 1), (1, 0)))
+    down, across = (
+        cv2.Sobel(soft, -1, *order, scale=1 / 8, borderType=cv2.BORDER_REFLECT) for order in ((0, 1), (1, 0))
+    )
     return tone, down, across
 
 
@@ -98,7 +100,7 @@ def _distances(points: Array, centres: Array) -> Array:
 
 
 def _seeds(painted: Painted, colours: Float32) -> tuple[Array, UInt8] | None:
-    """Give each class the tone of its most typical stroke, and that of any stroke which is far from all tones so far."""
+    """Give each class the tone of its most typical stroke, and of any stroke that is far from all tones so far."""
     starts = painted.starts
     sizes, owners = np.diff(starts), painted.classes[starts[:-1]]
     means = np.add.reduceat(colours, starts[:-1]) / sizes[:, None]
@@ -148,19 +150,19 @@ def label_tones(tones: Tones, colour: Sequence[Float32]) -> tuple[UInt8, Float32
         slopes += down * down + across * across
         planes.append(tone)
 
-    def distance(centre: Float32) -> Float32:
-        return sum(np.square(plane - value) for plane, value in zip(planes, centre, strict=True))
+    def distance(centre: Float32) -> Array:
+        return reduce(np.add, (np.square(plane - value) for plane, value in zip(planes, centre, strict=True)))
 
     nearest, _ = _best((index, -distance(centre)) for index, centre in enumerate(tones.centres))
     flat = _flatness(slopes, tones.gap**2)
     least, trust = blurred(flat, SUPPORT_SIGMA) * np.float32(LEAST_SUPPORT), 0.5 / (1 + np.float32(STEEP) * slopes)
 
-    def score(index: int) -> Float32:
+    def score(index: int) -> Array:
         support = np.log(blurred(flat * (nearest == index), SUPPORT_SIGMA) + least)
         return np.float32(SUPPORT_WEIGHT) * support - trust * distance(tones.centres[index])
 
     return _best(
-        (owner, reduce(np.maximum, map(score, np.flatnonzero(tones.owners == owner))))
+        (owner, reduce(np.maximum, map(score, np.flatnonzero(tones.owners == owner).tolist())))
         for owner in range(tones.owners.max() + 1)
     )
 

@@ -28,7 +28,7 @@ from segtool.modes.guided.spreading import colour_steps, spread
 from segtool.modes.guided.stacks import TINY, coarsen, local_means, refine
 
 Views = dict[str, Float32]
-"""By name, (axes, rows, cols) on the lattice of some expert. Over the sample, a view's axes have a total variance of 1."""
+"""By name, (axes, rows, cols) on some lattice. Over the sample, a view's axes have a total variance of about 1."""
 
 AXES = 12  # at most, in a view
 COLOUR_WEIGHT = 3  # of a colour plane among the other measures
@@ -111,13 +111,17 @@ def stack_measures(measures: Measures) -> Stacks:
 
 def _spots(light: Float32) -> Float32:
     hats = (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT)
-    return np.stack([cv2.morphologyEx(light, hat, np.ones((side, side), np.uint8)) for side in SPOT_SIDES for hat in hats])
+    return np.stack(
+        [cv2.morphologyEx(light, hat, np.ones((side, side), np.uint8)) for side in SPOT_SIDES for hat in hats]
+    )
 
 
 def _contrast(texture: Float32, surroundings: Float32, colours: int) -> Float32:
     """Return colour and texture relative to their surroundings, which differ less between images than they do."""
     firsts = colours + np.arange(OCTAVES) * (RIDGE + 1)
-    energies, curvatures = (texture[np.add.outer(firsts, kinds).ravel()] for kinds in ((ENERGY, ANISOTROPY), (VALLEY, RIDGE)))
+    energies, curvatures = (
+        texture[np.add.outer(firsts, kinds).ravel()] for kinds in ((ENERGY, ANISOTROPY), (VALLEY, RIDGE))
+    )
     around = refine(np.concatenate([surroundings[:colours], surroundings[firsts + ENERGY].mean(0)[None]]), 2)
     relative = np.concatenate([energies, np.sqrt(curvatures)]) / (around[-1] + np.float32(1e-3))
     return np.concatenate([texture[:colours] - around[:-1], relative])
@@ -170,5 +174,7 @@ def position(place: Place, shape: tuple[int, ...]) -> Float32:
     """Return the view that says where in their image the cells of a lattice of this shape lie."""
     sides, corner = np.array(place.image_shape), (place.window.top, place.window.left)
     scale = 1 / (np.sqrt((sides**2.0).sum() / 12) + TINY)
-    rows, cols = ((start + CELL * np.arange(n) - side / 2) * scale for start, n, side in zip(corner, shape, sides, strict=True))
+    rows, cols = (
+        (start + CELL * np.arange(n) - side / 2) * scale for start, n, side in zip(corner, shape, sides, strict=True)
+    )
     return np.array(np.broadcast_arrays(rows[:, None], cols), np.float32)
