@@ -151,7 +151,7 @@ def octave_means(gabor: Sequence[Float32], light: Float32, side: int) -> Float32
     if any(plane.shape != light.shape for plane in gabor) or rows % side or cols % side or side not in (1, 2, 4):
         raise ValueError("the planes must have one size, of whole cells")
     means = np.empty((OCTAVE_PLANES, rows // side, cols // side), np.float32)
-    bordered = cv2.copyMakeBorder(light, 1, 1, 1, 1, cv2.BORDER_REFLECT)
+    bordered: Array = cv2.copyMakeBorder(light, 1, 1, 1, 1, cv2.BORDER_REFLECT)
     flat, rising, upright, falling = gabor
     _octave_means(flat, rising, upright, falling, bordered, side, np.empty((OCTAVE_PLANES, cols), np.float32), means)
     return means
