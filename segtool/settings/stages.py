@@ -12,12 +12,16 @@ class SceneSettings:
     stop_price: float = setting(
         0.1, "Neighbouring regions merge up to this price. Lower it for smaller regions.", low=0.001, high=10
     )
+    least_regions: int = setting(
+        3, "With k given, this many regions of 2% of the image, or k of them, are kept from merging.", low=1, high=20
+    )
     texture_weight: float = setting(
         0.25, "The weight of a texture channel, where a colour channel has 1.", low=0.01, high=10
     )
     all_wavelengths: bool = setting(
         False, "Filter at each of features.wavelengths. Otherwise the middle one stands for all, which is quicker."
     )
+    join_halos: bool = setting(True, "A faint, narrow region along a strong edge joins the region of its colour.")
     level_offset: float = setting(
         -2.0, "Added to hier.level_exponent, since the deep levels only cut regions into pieces.", low=-4, high=4
     )

@@ -33,5 +33,5 @@ def _upgrade_settings(stored: dict[str, Any]) -> dict[str, Any]:
     for key, value in migrated(flattened(stored)).items():
         section, _, name = key.rpartition(".")
         (nested.setdefault(section, {}) if section else nested)[name] = value
-    nested.setdefault("scene", {})["all_wavelengths"] = True  # format 1 filtered photographs at each
+    nested.setdefault("scene", {}).update(all_wavelengths=True, join_halos=False, least_regions=1)  # as it then was
     return nested

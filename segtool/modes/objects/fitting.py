@@ -25,20 +25,23 @@ from segtool.modes.histograms import (
     with_confidence,
 )
 from segtool.modes.objects.cells import cell_spacing, is_drawing
-from segtool.modes.objects.counting import likely_counts
+from segtool.modes.objects.counting import count_scores, distances_left, fitted_class_price
 from segtool.modes.objects.outlines import trace_outlines
 from segtool.modes.objects.regions import RegionSites, channel_weights, cut_sites, grow_regions
 from segtool.numerics.repeating import repeat
 from segtool.settings.root import Settings
 from segtool.solvers.hier.annealing import EMPTY_BIN
+from segtool.solvers.ranking import ranked_counts, ranking_costs
 from segtool.solvers.solving import RUNNERS_UP, leaves_wanted, solve
 
+MOST_CHOSEN = 64  # classes, where PDC chooses k
+AREA_POWER = 0.8  # a site weighs its area to this power, so that a small, distinct one can be a class
 SPECK = 4  # cells; placing the borders may cut off pieces smaller than this, which then join a neighbour
 
 
 def fit(sample: Sample, method: Method, settings: Settings, progress: Progress) -> FoundClasses[HistogramParameters]:
     """Find the classes of a sample."""
-    settings = _without_differences(settings)
+    settings = _with_own_channels(settings)
     rng = np.random.default_rng(settings.seed)
     return fit_histograms(
         sample, settings, lambda tiles, bins: fit_regions(tiles, bins, method, settings, rng, progress)
@@ -56,20 +59,25 @@ def fit_regions(
     """Find each tile's regions, choose k if it is not given, and anneal the regions of all tiles together."""
     wanted = leaves_wanted(method, settings)
     regions, sites, spacing = _find_sites(tiles, binning, wanted, settings)
-    counts = likely_counts(sites, min(regions.uncut, wanted) if method == "hier" else regions.uncut)
-    k = counts[0] if settings.k == "auto" else settings.k
+    left = distances_left(sites, min(regions.uncut, wanted if method == "hier" else MOST_CHOSEN))
+    scores = count_scores(left, fitted_class_price())
+    k = ranked_counts(scores)[0] if settings.k == "auto" else settings.k
     hier = replace(settings.hier, level_exponent=settings.hier.level_exponent + settings.scene.level_offset)
-    solved = solve(sites, regions.adjacent, max(k, wanted), method, replace(settings, hier=hier), rng, progress)
-    solution, ancestors = solved.solution, solved.solution.ancestors
+    solution = solve(
+        sites, regions.adjacent, max(k, wanted), method, replace(settings, hier=hier), rng, progress
+    ).solution
+    ancestors = solution.ancestors
     leaves, k = Discriminant(solution.table, solution.offsets), min(k, len(solution.offsets))
+    if ancestors is not None:  # one score for each level of the tree
+        scores = np.r_[scores, np.full(len(ancestors), -np.inf)][: len(ancestors)]
     return Classes(
         maps=tuple(_paint(cells, solution.labels) for cells in regions.maps),
         spacing=spacing,
         classes=leaves if ancestors is None else _log_histograms(sites, ancestors[k - 1, solution.labels]),
         leaves=None if ancestors is None else leaves,
         ancestors=ancestors,
-        costs=None if ancestors is None else solved.costs(solution.labels, ancestors),
-        runners_up=tuple(count for count in counts if count != k)[:RUNNERS_UP],
+        costs=None if ancestors is None else ranking_costs(scores),
+        runners_up=tuple(count for count in ranked_counts(scores) if count != k)[:RUNNERS_UP],
         sites=sites,
         site_leaves=solution.labels,
         solution=solution,
@@ -78,7 +86,7 @@ def fit_regions(
 
 def label(model: Model[HistogramParameters], tile: Tile, context: TileContext, requested: RequestedMaps) -> LabelMaps:
     """Give each region its best leaf, unless the fit has, and then place the borders to the pixel."""
-    model = replace(model, settings=_without_differences(model.settings))
+    model = replace(model, settings=_with_own_channels(model.settings))
     channels = tile_channels(model.parameters, model.settings.features, tile, context.initial)
     initial = context.initial or _best_leaves(model, channels)
     leaves = repeat(initial.leaves, initial.spacing, channels.shape)
@@ -92,12 +100,16 @@ def label(model: Model[HistogramParameters], tile: Tile, context: TileContext, r
 
 def check(model: Model[HistogramParameters]) -> None:
     """Raise ValueError for a stored model that cannot be used."""
-    check_histograms(model, _without_differences(model.settings).features)
+    check_histograms(model, _with_own_channels(model.settings).features)
 
 
-def _without_differences(settings: Settings) -> Settings:
-    """The edges of regions already say what the difference channels would."""
-    return replace(settings, features=replace(settings.features, differences=False))
+def _with_own_channels(settings: Settings) -> Settings:
+    """Keep the channels that regions need. Their edges already say what the difference channels would."""
+    features, scene = replace(settings.features, differences=False), settings.scene
+    if (count := len(features.wavelengths)) > 1 and not scene.all_wavelengths:
+        features = replace(features, wavelengths=(sorted(features.wavelengths)[count // 2],))
+        scene = replace(scene, texture_weight=count * scene.texture_weight)
+    return replace(settings, features=features, scene=scene)
 
 
 def _find_sites(
@@ -107,10 +119,13 @@ def _find_sites(
     spacing = 1 if drawn else cell_spacing([tile.shape for tile in tiles])
     textures = len(texture_names(settings.features))
     weights = channel_weights(len(binning.edges), textures, 0 if drawn else settings.scene.texture_weight)
-    trees = [grow_regions(tile, spacing, textures, weights, settings.scene.stop_price) for tile in tiles]
+    least = 1 if settings.k == "auto" else min(settings.k, settings.scene.least_regions)
+    trees = [
+        grow_regions(tile, spacing, textures, weights, replace(settings.scene, least_regions=least)) for tile in tiles
+    ]
     regions = cut_sites(trees, classes, settings.refine.prior)
-    area = regions.areas.mean()
-    sites = SiteHistograms(regions.frequencies, regions.areas / area, weights, float(area) * spacing**2, binning)
+    sizes, pixels = regions.areas**AREA_POWER, float(regions.areas.mean()) * spacing**2
+    sites = SiteHistograms(regions.frequencies, sizes / sizes.mean(), weights, pixels, binning)
     return regions, sites, spacing
 
 

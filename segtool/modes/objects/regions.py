@@ -6,16 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segtool.data.arrays import Float32, Int32
+from segtool.data.arrays import Bool, Float32, Int32
 from segtool.data.features import Channels
 from segtool.modes.objects.basins import find_basins
 from segtool.modes.objects.cells import sketch_tile
 from segtool.modes.objects.edges import edge_strength
 from segtool.modes.objects.graph import count_bins, measure_borders
-from segtool.modes.objects.merging import Merges, merge_regions
+from segtool.modes.objects.halos import join_halos
+from segtool.modes.objects.merging import FLAT_PRICE, Merges, merge_regions
+from segtool.settings.stages import SceneSettings
 
 WIDEST_DISTANCE = 3.6  # the squared distance of two regions at opposite ends of every channel, however many there are
-FLAT_PRICE = 1e-4  # a border that was cheaper than this parts nothing that can be seen
 SITES_PER_CLASS = 1.5  # at least, so that the solver has a choice
 OWN_SHARE = 0.1  # of a site's histogram; the rest is that of the region in which it lies
 
@@ -28,6 +29,8 @@ class RegionTree:
     counts: Float32  # (basins, channels, bins)
     touching: Int32  # (pairs, 2) basins
     merges: Merges
+    regions: Int32  # (basins,): the region, from 0, in which each ends
+    halos: Bool  # (basins,): those that are only the rim of their region
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,9 @@ def channel_weights(channels: int, textures: int, texture_weight: float) -> Floa
     return weights / weights.mean()
 
 
-def grow_regions(channels: Channels, spacing: int, textures: int, weights: Float32, stop_price: float) -> RegionTree:
+def grow_regions(
+    channels: Channels, spacing: int, textures: int, weights: Float32, settings: SceneSettings
+) -> RegionTree:
     """Find the basins between a tile's edges, and merge them by their channels' mean bins."""
     sketch = sketch_tile(channels, spacing)
     edges = edge_strength(sketch, textures if weights[-1] > 0 else 0)
@@ -58,7 +63,12 @@ def grow_regions(channels: Channels, spacing: int, textures: int, weights: Float
     areas = counts[:, 0].sum(1)
     means = counts @ np.linspace(0, 1, sketch.bins, endpoint=False, dtype=np.float32) / areas[:, None]
     points = means * np.sqrt(WIDEST_DISTANCE * weights / weights.sum())
-    return RegionTree(basins, counts, borders.pairs, merge_regions(borders, points, areas / areas.sum(), stop_price))
+    merges = merge_regions(borders, points, areas / areas.sum(), settings.stop_price, settings.least_regions)
+    regions, halos = merges.owners(np.inf), np.zeros(len(areas), np.bool_)
+    if settings.join_halos:
+        totals = [np.bincount(basins.ravel() + 1, plane.ravel())[1:] for plane in sketch.colour]
+        regions, halos = join_halos(regions, np.stack(totals, axis=1) / areas[:, None], areas, borders)
+    return RegionTree(basins, counts, borders.pairs, merges, regions, halos)
 
 
 def cut_sites(trees: Sequence[RegionTree], classes: int, as_windows: bool) -> RegionSites:
@@ -73,17 +83,20 @@ def cut_sites(trees: Sequence[RegionTree], classes: int, as_windows: bool) -> Re
     cut_price = max(FLAT_PRICE, undone.min(initial=np.inf))
     maps, frequencies, areas, adjacent, first = [], [], [], [], 0
     for tree in trees:
-        sites, regions = (tree.merges.owners(price) for price in (cut_price, np.inf))
+        sites, regions = tree.merges.owners(cut_price), tree.regions
         counts = _totals(tree.counts, sites)
         own = window = _normalised(counts)
         if as_windows:
-            window = _normalised(_totals(tree.counts, regions))[regions[np.unique(sites, return_index=True)[1]]]
+            members = np.unique(sites, return_index=True)[1]  # a basin of each site
+            window = _normalised(_totals(tree.counts, regions))[regions[members]]
+            own = np.where(tree.halos[members, None, None], window, own)
         maps.append(np.append(first + sites, np.int32(-1))[tree.basins])
         frequencies.append(window + np.float32(OWN_SHARE) * (own - window))
         areas.append(counts[:, 0].sum(1))
         adjacent.append(first + _distinct_pairs(sites[tree.touching], len(counts)))
         first += len(counts)
-    return RegionSites(basins - len(prices), tuple(maps), *map(np.concatenate, (frequencies, areas, adjacent)))
+    uncut = sum(int(tree.regions.max()) + 1 for tree in trees)
+    return RegionSites(uncut, tuple(maps), *map(np.concatenate, (frequencies, areas, adjacent)))
 
 
 def _totals(counts: Float32, groups: Int32) -> Float32:

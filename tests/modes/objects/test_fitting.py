@@ -1,6 +1,7 @@
 from itertools import pairwise
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -9,7 +10,7 @@ from segtool.labelmaps.regions import find_regions
 from tests.reference.scene import PALETTE, noisy, shapes
 from tests.reference.sites import same_partition
 
-CAT = Path(__file__).parents[2] / "sample_images/cat.jpg"
+CAT = Path(__file__).parents[3] / "sample_images/cat.jpg"
 BY_REGIONS = {"mode": "objects"}
 both_methods = pytest.mark.parametrize("segment", [segtool.segment_pdc, segtool.segment_hier])
 
@@ -85,3 +86,21 @@ def test_a_shared_model_gives_each_colour_one_id_in_every_image(method):
     truths = (first, second, unseen)
     labels = np.concatenate([model.apply(noisy(PALETTE[each], seed=1)).labels.ravel() for each in truths])
     assert wrong_pixels(labels[None], np.concatenate([each.ravel() for each in truths])[None]) < 60
+
+
+@pytest.mark.parametrize("name", ["cat.jpg", "coffee.jpg", "rocket.jpg"])
+def test_the_chosen_k_is_the_first_rank_of_validate(name):
+    path = CAT.with_name(name)
+    ranked = segtool.validate(path, config=BY_REGIONS)
+    assert ranked.stable[0].k == ranked.k == segtool.segment_hier(path, config=BY_REGIONS).k
+
+
+@both_methods
+def test_a_photograph_in_a_large_masked_frame_is_segmented_as_if_it_were_alone(segment):
+    picture, place = cv2.imread(str(CAT), cv2.IMREAD_COLOR_RGB)[:250, :300], np.s_[1501:1751, 333:633]
+    frame, valid = np.zeros((2100, 2100, 3), np.uint8), np.zeros((2100, 2100), bool)
+    frame[place], valid[place] = picture, True
+    result = segment(frame, 3, mask=valid, config=BY_REGIONS)
+    assert result.scale == 1
+    assert np.array_equal(result.labels > 0, valid)
+    assert np.mean(result.labels[place] == segment(picture, 3, config=BY_REGIONS).labels) > 0.95

@@ -5,11 +5,13 @@ import pytest
 from segtool.data.sites import SiteHistograms
 from segtool.modes.objects.basins import LEVELS, SMOOTHING, find_basins
 from segtool.modes.objects.cells import sketch_tile
-from segtool.modes.objects.counting import likely_counts
+from segtool.modes.objects.counting import count_scores, distances_left, fitted_class_price
 from segtool.modes.objects.edges import edge_strength
 from segtool.modes.objects.graph import count_bins, measure_borders
-from segtool.modes.objects.merging import LEAST_DISTANCE, merge_regions
+from segtool.modes.objects.merging import LARGE_SHARE, LEAST_DISTANCE, merge_regions
 from segtool.modes.objects.regions import channel_weights, cut_sites, grow_regions
+from segtool.settings.stages import SceneSettings
+from segtool.solvers.ranking import ranked_counts
 from tests.reference import scene as literal
 from tests.reference.scene import PALETTE, channels_of, noisy, shapes
 from tests.reference.sites import even_binning, same_partition
@@ -66,6 +68,17 @@ def test_merging_agrees_with_measuring_everything_anew_at_each_step(seed):
         assert same_partition(merges.owners(merges.prices[step + 1])[basins[valid]], maps[step][valid])
 
 
+@pytest.mark.parametrize("least", [1, 2, 3])
+def test_large_regions_are_kept_apart_while_small_ones_go_on_merging(least):
+    edges, valid, basins = random_basins(0, (40, 50))
+    shares = np.float32(np.bincount(basins[valid]) / valid.sum())
+    points = np.random.default_rng(0).random((len(shares), 3), np.float32)
+    merges = merge_regions(measure_borders(basins, edges), points, shares, np.inf, least)
+    sizes = np.sort(np.bincount(merges.owners(np.inf), shares))
+    assert np.count_nonzero(sizes >= LARGE_SHARE) == least
+    assert sizes[-least:].sum() > 0.98
+
+
 def test_a_cell_takes_the_bins_of_any_valid_pixel_in_it():
     valid = np.indices((9, 11)).sum(0) % 2 == 1
     valid[:2, :2] = False
@@ -81,7 +94,9 @@ def test_an_outline_is_stronger_than_equally_steep_steps_within_a_texture():
 
 
 def test_regions_are_cut_into_enough_sites_that_keep_close_to_their_region():
-    tree = grow_regions(channels_of(noisy(PALETTE[shapes()], 12)), 2, 12, channel_weights(15, 12, 0.25), 0.1)
+    tree = grow_regions(
+        channels_of(noisy(PALETTE[shapes()], 12)), 2, 12, channel_weights(15, 12, 0.25), SceneSettings(stop_price=0.1)
+    )
     whole, cut, bare = (cut_sites([tree], *how) for how in ((1, True), (20, True), (20, False)))
     assert len(whole.areas) == cut.uncut < 30 <= len(cut.areas)
     pairs = np.unique([cut.maps[0].ravel(), whole.maps[0].ravel()], axis=1)
@@ -103,3 +118,7 @@ def test_a_sliver_that_mixes_two_looks_is_no_class_of_its_own():
     frequencies = np.float32([[[1, 0]], [[0.5, 0.5]], [[0, 1]]])
     sites = SiteHistograms(frequencies, np.float32([1.5, 0.01, 1.49]), np.ones(1, "f4"), 100.0, even_binning(1, 2))
     assert likely_counts(sites, 24)[0] == 2
+
+
+def likely_counts(sites, most):
+    return ranked_counts(count_scores(distances_left(sites, most), fitted_class_price()))
