@@ -97,7 +97,9 @@ def phase_image(seed: int, side: int = 256, single: bool = False) -> PhaseImage:
     if flaw == "jpeg" and bands <= 3:
         packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 95))])[1]
         image = np.atleast_3d(cv2.imdecode(packed, cv2.IMREAD_UNCHANGED))
-    description = f"{shape.__name__} k={truth.max()} bands={bands} size={size:.1f} blur={blur:.1f} snr={gap / noise:.1f} {flaw}"
+    description = (
+        f"{shape.__name__} k={truth.max()} bands={bands} size={size:.1f} blur={blur:.1f} snr={gap / noise:.1f} {flaw}"
+    )
     return PhaseImage(image, truth, tones, blur, noise, description)
 
 

@@ -150,7 +150,11 @@ def _squared_slopes(planes: Float32, slopes: Float32, products: Float32) -> None
         for col in range(cols):
             down[col], across[col] = 0, 0
         for plane in range(len(planes)):
-            above, here, below = planes[plane, max(row - 1, 0)], planes[plane, row], planes[plane, min(row + 1, rows - 1)]
+            above, here, below = (
+                planes[plane, max(row - 1, 0)],
+                planes[plane, row],
+                planes[plane, min(row + 1, rows - 1)],
+            )
             for col in range(cols):
                 down[col] += (here[col] - above[col]) * (below[col] - here[col])
             middle, right, inner = here[1:], here[2:], across[1:]
