@@ -22,6 +22,7 @@ LEAST_PAIRS = 64
 LEAST_COVER = 0.75  # the share of a block that must be valid
 LAGS = (2, 4)  # in blocks, between the two of a pair
 ROUNDS = 5
+PLACES_PER_BLOCK = 4  # at which single pixels are compared
 DARK = 0.02  # of the mean tone, added before the logarithm so that black does not dominate
 LEAST_NOISE = 0.002  # of a log tone: a third of a grey level at mid-grey
 QUANTILE, ITS_SIGMAS = 0.3, 0.385  # noise is judged from this quantile of |difference|, since many pairs are outliers
@@ -29,10 +30,11 @@ CAUCHY_WIDTH = 1.25  # in units of that noise
 DEGREE, FINER_DEGREE = 2, 4
 FINER_SPREAD = 0.003  # the prior's σ for the finer terms; only a clean image outweighs it
 
-# When a gain is taken for light. `python -m calibration.light` shows what each limit lets through.
+# When a gain is taken for light. `python -m benchmarks.light` shows what these limits let through.
 LEAST_GAIN_RATIO, MOST_GAIN_RATIO = 1.03, 8  # of the brightest place to the darkest
-LEAST_EVIDENCE = 0.025
-MOST_DRIFT = 1.8
+LEAST_EVIDENCE = 0.02
+FAINT_EVIDENCE, STRONG_GAIN_RATIO = 0.008, 1.5  # less will do for a strong gain over textures, whose blocks are noisy
+MOST_DRIFT, DRIFT_PER_GRAIN = 1.8, 0.4  # more drift is allowed by this much for each factor of e in the grain
 LEAST_CONTENT = 0.15
 
 
@@ -43,15 +45,17 @@ class Signs:
     gain_ratio: float
     evidence: float  # how much better pairs of blocks agree once the gain is removed, as a log likelihood per pair
     drift: float  # how much more far blocks then differ than near ones: about 1 within classes, 2 to 4 in a terrain
+    grain: float  # how much more nearby pixels differ than far blocks: above 1 in textures, below in photographs
     content: float  # the spread of what is left besides noise, over that of the gain: near 0 for a bare ramp or dome
 
     @property
     def is_light(self) -> bool:
         """Whether the gain should be removed."""
+        strong = self.gain_ratio > STRONG_GAIN_RATIO and self.grain > 1
         return (
             LEAST_GAIN_RATIO < self.gain_ratio < MOST_GAIN_RATIO
-            and self.evidence > LEAST_EVIDENCE
-            and self.drift < MOST_DRIFT
+            and self.evidence > (FAINT_EVIDENCE if strong else LEAST_EVIDENCE)
+            and self.drift < MOST_DRIFT + DRIFT_PER_GRAIN * np.log(self.grain)
             and self.content > LEAST_CONTENT
         )
 
@@ -79,7 +83,7 @@ def find_shading(survey: Survey) -> Shading | None:
     if blocks is None:
         return None
     surface, evidence = _fit(blocks, DEGREE)[1:]
-    if evidence <= LEAST_EVIDENCE or not _signs(survey, blocks, surface, evidence).is_light:
+    if evidence <= FAINT_EVIDENCE or not _signs(survey, blocks, surface, evidence).is_light:
         return None
     coefficients, surface, _ = _fit(blocks, FINER_DEGREE)
     coefficients[0, 0] = -surface[blocks.usable].mean()
@@ -181,26 +185,33 @@ def _fit(blocks: _Blocks, degree: int) -> tuple[Float64, Float32, float]:
 
 
 def _signs(survey: Survey, blocks: _Blocks, surface: Float32, evidence: float) -> Signs:
-    evened = blocks.tones - surface
-    near, far = (_noise(blocks.differences(evened, (lag,))) for lag in (1, LAGS[-1]))
-    seen = surface[blocks.usable]
-    content = _content(survey, blocks, surface) / max(float(seen.std()), LEAST_NOISE)
-    return Signs(float(np.exp(min(float(np.ptp(seen)), 20))), evidence, float((far / near)[far.argmin()]), content)
+    near, far = (_noise(blocks.differences(blocks.tones - surface, (lag,))) for lag in (1, LAGS[-1]))
+    seen, steadiest = surface[blocks.usable], far.argmin()
+    tones = _evened_pixels(survey, blocks, surface)
+    pixel_noise = np.mean((tones[1:3] - tones[0]) ** 2, axis=1).min() / 2
+    return Signs(
+        gain_ratio=float(np.exp(min(float(np.ptp(seen)), 20))),
+        evidence=evidence,
+        drift=float(far[steadiest] / near[steadiest]),
+        grain=float(_noise(tones[3:] - tones[0]).max() / far[steadiest]),
+        content=float(np.sqrt(max(tones.var() - pixel_noise, 0)) / max(float(seen.std()), LEAST_NOISE)),
+    )
 
 
-def _content(survey: Survey, blocks: _Blocks, surface: Float32) -> float:
-    """Return the spread of the evened log tones, less the noise that neighbouring pixels show."""
-    side, (rows, cols) = blocks.side, np.nonzero(blocks.usable)
-    rng = np.random.default_rng(0)
-    down, across = (index * side + rng.integers(side - 1, size=(4, len(index))) for index in (rows, cols))
-    neighbours = np.array([down, down + 1, down]), np.array([across, across, across + 1])
-    valid = np.ones(down.shape, np.bool_) if survey.valid is None else survey.valid[neighbours].all(0)
-    tones = np.maximum(mean_band(survey.values[neighbours][:, valid]), 0)
+def _evened_pixels(survey: Survey, blocks: _Blocks, surface: Float32) -> Float32:
+    """Return (5, places) log tones without the gain.
+
+    They are those of a pixel, of the next one down and across, and of those a quarter of a block down and across.
+    """
+    rows, cols = (np.tile(index, PLACES_PER_BLOCK) for index in np.nonzero(blocks.usable))
+    step = blocks.side // 4
+    down, across = np.array([rows, cols]) * blocks.side + np.random.default_rng(0).integers(3 * step, size=(2, len(rows)))
+    places = np.add.outer([0, 1, 0, step, 0], down), np.add.outer([0, 0, 1, 0, step], across)
+    kept = np.s_[:] if survey.valid is None else survey.valid[places].all(0)
+    tones = np.maximum(mean_band(survey.values[places][:, kept]), 0)
     if not tones.any():
-        return 0
-    evened = np.log(tones + DARK * tones.mean()) - np.broadcast_to(surface[rows, cols], valid.shape)[valid]
-    noise = np.mean((evened[1:] - evened[0]) ** 2, axis=1).min() / 2
-    return float(np.sqrt(max(evened.var() - noise, 0)))
+        return np.zeros((len(tones), 1), np.float32)
+    return np.asarray(np.log(tones / tones.mean() + DARK) - surface[rows, cols][kept], np.float32)
 
 
 def _polynomials(rows: Array, cols: Array, frame: Window, degree: int) -> tuple[Float64, Float64]:
