@@ -38,8 +38,9 @@ class KnownLooks:
 
     ranges: Float32  # (bands,): samples are divided by these first
     looks: Float32  # (blocks, columns)
-    spreads: Float32  # (columns,): the usual difference between neighbouring blocks, which is the unit of distance
-    reach: float  # a block that is farther than this from every known one is unfamiliar
+    metric: Float32  # (columns, columns): takes coordinates to a space in which blocks of one class are about 1 apart
+    mean: float  # of an image's pixels, as a share of the ranges and on average over the images
+    spread: float  # their standard deviation, likewise
 
 
 @dataclass(frozen=True)

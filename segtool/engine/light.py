@@ -21,7 +21,6 @@ from segtool.features.band_mix import MANY_BANDS, fit_band_mix
 from segtool.features.exposure import find_exposure, learn_looks, unfamiliar_share
 from segtool.features.format1_levels import format1_levels
 from segtool.features.levels import SAME_SCALE, depth_gains, fit_levels, plain_levels, to_shares
-from segtool.features.looks import exposed, take_looks
 from segtool.settings.run import InputSettings
 
 STUDIED_IMAGES = 16  # of a collection, evenly spread over it
@@ -57,7 +56,7 @@ def light_images(rasters: Sequence[Raster], settings: InputSettings, *, surround
     looks, probes, surrounds, same_white = [], [], [], True
     for study in chain([first], studies):  # each survey is dropped before the next is taken
         gain = np.float32(_depth_gains(study, first.units, settings)[0])
-        looks.append(take_looks(study.survey, study.shading, ranges / gain))
+        looks.append(study.appearance(ranges / gain))
         probes += [study.probes * gain] if probed else []
         surrounds += [] if study.surround is None else [study.surround]
         if not first.stated_white:
@@ -126,15 +125,15 @@ def _find_lighting(raster: Raster, light: Light, settings: InputSettings) -> Lig
         return Lighting(surround=light.surround)
     known, gains = light.known, _depth_gains(study, light.units, settings)
     lighting = Lighting(study.shading, study.surround, study.stated_white is not None, gains[0])
-    looks = take_looks(study.survey, study.shading, known.ranges / np.float32(gains[0])) if known else None
-    if known is None or looks is None:
+    seen = study.appearance(known.ranges / np.float32(gains[0])) if known else None
+    if known is None or seen is None:
         return lighting
     # The less likely depth is taken only where it alone makes the image familiar.
-    other = looks * np.float32(gains[-1] / gains[0])
-    if len(gains) > 1 and unfamiliar_share(other, known) < UNFIT < unfamiliar_share(looks, known):
-        lighting, looks = replace(lighting, depth_gain=gains[-1]), other
-    exposure = find_exposure(looks, known) if settings.match_exposure else Exposure()
-    return replace(lighting, exposure=exposure, unfamiliar=unfamiliar_share(exposed(looks, exposure), known))
+    other = seen.at(Exposure(gains[-1] / gains[0]))
+    if len(gains) > 1 and unfamiliar_share(other, known) < UNFIT < unfamiliar_share(seen, known):
+        lighting, seen = replace(lighting, depth_gain=gains[-1]), other
+    exposure = find_exposure(seen, known) if settings.match_exposure else Exposure()
+    return replace(lighting, exposure=exposure, unfamiliar=unfamiliar_share(seen.at(exposure), known))
 
 
 def _lit(raster: Raster, light: Light, lighting: Lighting) -> LitRaster:

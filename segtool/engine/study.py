@@ -10,7 +10,9 @@ from segtool.data.light import Shading, Units
 from segtool.data.raster import Raster, Window
 from segtool.data.survey import Survey
 from segtool.engine.surround import Surrounded
-from segtool.features.levels import byte_white, find_units
+from segtool.features.exposure import Appearance
+from segtool.features.levels import byte_white, common_range, find_units
+from segtool.features.looks import take_looks
 from segtool.features.shading import correction, find_shading
 from segtool.features.surround import find_surround
 from segtool.settings.run import InputSettings
@@ -54,6 +56,15 @@ class Study:
         if self.shading:
             probes *= correction(self.shading, survey.rows[rows], survey.cols[cols])[:, None]
         return probes
+
+    def appearance(self, ranges: Float32) -> Appearance | None:
+        """Return what is compared between images, in shares of each band's range, unless the image is too small."""
+        looks = take_looks(self.survey, self.shading, ranges)
+        if looks is None:
+            return None
+        greys = self.probes[0] @ (1 / ranges / len(ranges))
+        greys = np.clip(greys, *common_range(greys[:, None]))
+        return Appearance(looks, float(greys.mean()), float(greys.std()))
 
     @cached_property
     def _samples(self) -> Float32:

@@ -1,121 +1,143 @@
 """The gain and offset under which an image looks most like those of a fit, drawn toward none.
 
 An image's mean and spread change with what is in it, so they alone would stretch an image that lacks some classes.
-Here each block is compared with the nearest known one instead, and a class that is absent costs nothing.
+Here each block is compared with the nearest known one instead, and a class that is absent costs nothing. The mean of
+log(1 + squared distance) is called the misfit.
 """
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import median_low
 
 import numpy as np
 
 from segtool.data.arrays import Array, Float32
 from segtool.data.light import Exposure, KnownLooks
-from segtool.features.looks import CONTRAST_END, FLAT, coordinates, exposed, neighbour_spreads
+from segtool.features.looks import CONTRASTS, FLAT, PIXEL_STEPS, coordinates, exposed, fit_metric
 
-ROUNDS = 8
-NEGLIGIBLE = 0.03  # a misfit, or a change in one; a misfit is the mean of log(1 + squared distance)
-IMPROVEMENT = 0.7  # a change of exposure must leave at most this share of the misfit
-PULL = 0.1  # toward no change: the misfit that is added for a gain of e, or an offset of the whole range
-LEAST_VARIETY = 2  # the spread of an image's looks over that between neighbours; about 1 if it has one class
-SAME_MIX = 1.3  # an image has all that is known if it covers that at most this much worse than a fair sample does
-LEAST_REACH, REACH_SHARE, REACH_FACTOR = 4.0, 0.9, 2.0
+# `python -m benchmarks.shared_model` measures these limits. An image that fits has a misfit of 0.15 to 0.6.
+ROUNDS = 6
+SAME = 0.02  # the misfit of the very same picture is below this
+CLOSE, FAR = 0.3, 0.8  # misfits: of an image of the same material, and the most that a change of exposure may leave
+CHANCE = 0.3  # a search lowers a misfit m by up to this share of m², where the exposure is right already
+PULL = 0.03  # toward no change: the misfit that is added for a gain of e, or an offset of the whole range
+SAME_MIX = 2  # an image has all known looks if their misfit to it is at most this many times its misfit to them
+LEAST_SPREAD, NOISE_SPREAD = 0.02, 1.1  # an image is flat below this share of the range, or this many pixel steps
+LEAST_SHARE_OF_SPREAD = 0.25  # or if it would have less than this share of the known spread
+REACH = 1.2  # a block is unfamiliar beyond this distance
+
+
+@dataclass(frozen=True)
+class Appearance:
+    """What is compared of an image, in shares of the ranges."""
+
+    looks: Float32  # (blocks, columns)
+    mean: float  # of the mean of its bands
+    spread: float  # the standard deviation of that
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether it is one tone with some noise, which could be any class at some exposure."""
+        return self.spread < NOISE_SPREAD * float(self.looks[:, PIXEL_STEPS].mean(0).min())
+
+    def at(self, exposure: Exposure) -> "Appearance":
+        """Return the same after a change of exposure."""
+        gain = exposure.gain
+        return Appearance(exposed(self.looks, exposure), self.mean * gain + exposure.offset, self.spread * gain)
 
 
 def learn_looks(
-    images: Sequence[Float32 | None], ranges: Float32, *, match: bool
+    images: Sequence[Appearance | None], ranges: Float32, *, match: bool
 ) -> tuple[KnownLooks | None, list[Exposure]]:
-    """Pool the looks of the images that have any, and return the exposure at which each was taken.
+    """Pool the images that have an appearance, and return the exposure at which each was taken.
 
     With `match`, the image of the most usual tone comes first, and each other is matched to those before it.
     """
     exposures = [Exposure()] * len(images)
-    seen = {index: looks for index, looks in enumerate(images) if looks is not None}
+    seen = {index: image for index, image in enumerate(images) if image is not None}
     if not seen:
         return None, exposures
-    tones = {index: float(looks[:, 0].mean()) for index, looks in seen.items()}
-    usual = median_low(tones.values())
-    first, *others = sorted(seen, key=lambda index: abs(tones[index] - usual))
-    spreads = np.sort([neighbour_spreads(looks) for looks in seen.values()], axis=0)[len(seen) // 2]
-    pooled = seen[first]
+    metric = fit_metric(np.concatenate([image.looks for image in seen.values()]))
+    usual = median_low(image.mean for image in seen.values())
+    first, *others = sorted(seen, key=lambda index: abs(seen[index].mean - usual))
+    pooled = [seen[first]]
     for index in others:
         if match:
-            exposures[index] = find_exposure(seen[index], KnownLooks(ranges, pooled, spreads, LEAST_REACH))
-        pooled = np.concatenate([pooled, exposed(seen[index], exposures[index])])
-    # How far is a block from the nearest other? One half of the pairs is asked of the other.
-    places = (coordinates(pooled) / spreads).reshape(-1, 2, len(spreads))
-    squares = np.sort(_nearest(places[:: 2 * len(seen), 0], places[1::2].reshape(-1, len(spreads)))[1])
-    reach = REACH_FACTOR * math.sqrt(squares[int(REACH_SHARE * len(squares))])
-    return KnownLooks(ranges, pooled, spreads, max(reach, LEAST_REACH)), exposures
+            exposures[index] = find_exposure(seen[index], _known(pooled, ranges, metric))
+        pooled.append(seen[index].at(exposures[index]))
+    return _known(pooled, ranges, metric), exposures
 
 
-def find_exposure(looks: Float32, known: KnownLooks) -> Exposure:
-    """Return the change that makes an image's looks the known ones, if one clearly does."""
-    targets = coordinates(known.looks) / known.spreads
+def _known(images: Sequence[Appearance], ranges: Float32, metric: Float32) -> KnownLooks:
+    mean, spread = np.mean([(image.mean, image.spread) for image in images], axis=0).tolist()
+    return KnownLooks(ranges, np.concatenate([image.looks for image in images]), metric, mean, spread)
+
+
+def find_exposure(image: Appearance, known: KnownLooks) -> Exposure:
+    """Return the change that makes an image look like the known ones, if one clearly does."""
+    targets = _places(known.looks, known)
 
     def places(exposure: Exposure) -> Float32:
-        return coordinates(exposed(looks, exposure)) / known.spreads
+        return _places(exposed(image.looks, exposure), known)
+
+    def is_plausible(exposure: Exposure) -> bool:
+        return image.spread * exposure.gain > max(LEAST_SPREAD, LEAST_SHARE_OF_SPREAD * known.spread)
 
     best, least = Exposure(), _misfit(places(Exposure()), targets)
-    if least < NEGLIGIBLE:
+    if least < SAME or image.is_flat or not image.spread:
         return best
-    # With the same mix of classes as the fit, the means say more than the nearest blocks can.
-    alike = _matching_means(looks, known.looks)
+    # With the same mix of classes as the fit, the mean and spread of all pixels say more than a few blocks can.
+    gain = known.spread / image.spread or 1.0
+    alike = Exposure(gain, known.mean - gain * image.mean)
     misfit = _misfit(places(alike), targets)
-    closer = _misfit(targets, places(alike)) < _misfit(targets, places(best)) - NEGLIGIBLE
-    if closer and misfit < least + NEGLIGIBLE and _covers(places(alike), targets):
+    few = targets[np.linspace(0, len(targets) - 1, len(image.looks)).astype(np.intp)]
+    covers = _misfit(few, places(alike))
+    better = misfit < least and covers < _misfit(few, places(best)) - SAME
+    if better and covers < SAME_MIX * _misfit(places(alike), few) + SAME and is_plausible(alike) and misfit < CLOSE:
         best, least = alike, misfit
-    varied = np.max(coordinates(looks).std(0) / neighbour_spreads(looks)) > LEAST_VARIETY
-    needed = IMPROVEMENT * least - NEGLIGIBLE
-    for start in (Exposure(), alike):
-        exposure = _approach(looks, start, known, targets)
+    for start in (Exposure(), alike, _matching_blocks(image.looks, known.looks)):
+        exposure = _approach(image.looks, start, known, targets)
         misfit = _misfit(places(exposure), targets)
-        pulled = misfit + PULL * (abs(math.log(exposure.gain)) + abs(exposure.offset))
-        if misfit < NEGLIGIBLE / 10:  # the very same picture
-            return exposure
-        if varied and pulled < needed:
-            best, needed = exposure, pulled
+        size = abs(math.log(exposure.gain)) + abs(exposure.offset)
+        charged = misfit if misfit < SAME else misfit + CHANCE * misfit**2 + PULL * size + SAME
+        if misfit < FAR and charged < least and is_plausible(exposure):
+            best, least = exposure, charged
     return best
 
 
-def unfamiliar_share(looks: Float32, known: KnownLooks) -> float:
-    """Return the share of the blocks that are far from every known one."""
-    squares = _nearest(coordinates(looks) / known.spreads, coordinates(known.looks) / known.spreads)[1]
-    return float(np.mean(squares > known.reach**2))
+def unfamiliar_share(image: Appearance, known: KnownLooks) -> float:
+    """Return the share of an image's blocks that are far from every known one."""
+    squares = _nearest(_places(image.looks, known), _places(known.looks, known))[1]
+    return float(np.mean(squares > REACH**2))
 
 
-def _matching_means(looks: Float32, known: Float32) -> Exposure:
-    """Return the exposure that gives an image the known mean tone and mean log contrast."""
-    own, wanted = (coordinates(each)[:, 1:CONTRAST_END].mean() for each in (looks, known))
+def _places(looks: Float32, known: KnownLooks) -> Float32:
+    return coordinates(looks) @ known.metric
+
+
+def _matching_blocks(looks: Float32, known: Float32) -> Exposure:
+    """Return the exposure that gives an image's blocks the known mean tone and mean log contrast."""
+    own, wanted = (coordinates(each)[:, CONTRASTS].mean() for each in (looks, known))
     gain = float(np.exp(wanted - own))
     return Exposure(gain, float(known[:, 0].mean() - gain * looks[:, 0].mean()))
-
-
-def _covers(places: Float32, targets: Float32) -> bool:
-    """Whether an image has about all the looks that are known."""
-    pairs = targets.reshape(-1, 2, targets.shape[1])
-    asked, others = pairs[::2, 0], pairs[1::2].reshape(-1, targets.shape[1])
-    fair = others[np.linspace(0, len(others) - 1, len(places)).astype(np.intp)]
-    return _misfit(asked, places) < SAME_MIX * _misfit(asked, fair)
 
 
 def _approach(looks: Float32, exposure: Exposure, known: KnownLooks, targets: Float32) -> Exposure:
     """Pair each block with the nearest known one, take a Gauss-Newton step with Cauchy weights, and repeat."""
     for _ in range(ROUNDS):
         changed = exposed(looks, exposure)
-        places = coordinates(changed) / known.spreads
+        places = _places(changed, known)
         partners, squares = _nearest(places, targets)
-        weights = 1 / (1 + squares)
-        weights /= weights.sum()
-        tone, errors = float(weights @ changed[:, 0]), targets[partners] - places
+        tone = float(changed[:, 0].mean())
         slopes = changed.copy()  # of the coordinates, by the log of a gain that keeps the mean tone
         slopes[:, 0] -= tone
-        slopes[:, 1:CONTRAST_END] /= changed[:, 1:CONTRAST_END] + FLAT
-        slopes /= known.spreads
-        step = math.exp(np.clip(weights @ (slopes * errors).sum(1) / (weights @ (slopes**2).sum(1) + 1e-3), -1, 1))
-        shift = float(weights @ errors[:, 0] * known.spreads[0])
-        exposure = Exposure(exposure.gain * step, (exposure.offset - tone) * step + tone + shift)
+        slopes[:, CONTRASTS] /= changed[:, CONTRASTS] + FLAT
+        roots = 1 / np.sqrt(1 + squares[:, None])
+        design = np.stack([(slopes @ known.metric * roots).ravel(), (known.metric[0] * roots).ravel()], axis=1)
+        log_gain, shift = np.linalg.lstsq(design, ((targets[partners] - places) * roots).ravel(), rcond=None)[0]
+        step = math.exp(np.clip(log_gain, -1, 1))
+        exposure = Exposure(exposure.gain * step, (exposure.offset - tone) * step + tone + float(shift))
     return exposure
 
 

@@ -1,31 +1,36 @@
-"""How small blocks of an image look, in a few numbers that a gain and an offset change in a known way.
+"""How blocks of an image look, in a few numbers that a gain and an offset change in a known way.
 
-The columns are a block's tone, midway between its dark and bright parts so that the shares of fine phases do not
-matter; the range between those parts; the mean step between pixels down, and across; and each band's difference from
-the mean of the bands. A gain multiplies all of them, and an offset moves the tone alone.
+The first column is a block's tone, midway between its dark and bright parts, so that the shares of fine phases do not
+matter. Contrasts follow: the range between those parts, and the mean steps between pixels at three scales and in
+several directions. The rest are each band's difference from the mean of the bands. A gain multiplies all columns, and
+an offset moves the tone alone.
 """
 
 import cv2
 import numpy as np
 
-from segtool.data.arrays import Array, Float32
+from segtool.data.arrays import Float32
 from segtool.data.light import Exposure, Shading
 from segtool.data.survey import Survey, spread_pixels
 from segtool.features.shading import correction, mean_band
 
-SIDE = 16  # of a block
-PAIRS = 96  # of blocks that touch
-LEAST_PAIRS = 4
-CONTRAST_END = 4  # the columns from 1 up to here are contrasts
+SIDE = 32  # of a block
+PAIRS = 64  # of blocks that touch
+LEAST_PAIRS = 2
+STEPS = ((0, 1, 0), (0, 0, 1), (1, 1, 1), (1, 1, -1), (2, 1, 0), (2, 0, 1))  # halvings, pixels down, pixels across
+CONTRASTS = slice(1, 2 + len(STEPS))  # their columns
+PIXEL_STEPS = slice(2, 4)  # those of the steps to the next pixel
 MOST_COLOURS = 5  # more bands are averaged in groups
-EXTREME = 3  # a block's dark and bright parts are this many from the ends, of its 64 means of four pixels
+EXTREME = 0.05  # the share of a halved block that is darker than its dark part, or brighter than its bright one
 FLAT = np.float32(0.002)  # of the range, added to a contrast before its logarithm
-LEAST_TONE_SPREAD, LEAST_LOG_SPREAD = 0.004, 0.08  # a grey level, and 8%
+LEAST_TONE_SPREAD, LEAST_LOG_SPREAD = 0.004, 0.04  # a grey level, and 4%
+METRIC_ROUNDS = 3
+UNWEIGHTING = 1.5  # makes up for the spread that the weights take away
 
 
 def look_columns(bands: int) -> int:
     """Return the number of columns for an image of so many bands."""
-    return CONTRAST_END + (min(bands, MOST_COLOURS) if bands > 1 else 0)
+    return CONTRASTS.stop + (min(bands, MOST_COLOURS) if bands > 1 else 0)
 
 
 def take_looks(survey: Survey, shading: Shading | None, ranges: Float32) -> Float32 | None:
@@ -43,11 +48,11 @@ def take_looks(survey: Survey, shading: Shading | None, ranges: Float32) -> Floa
         return None
     down, across = down.repeat(2), np.add.outer(across, [0, 1]).ravel()
     grid = survey.values[: rows * SIDE, : (cols + 1) * SIDE].reshape(rows, SIDE, cols + 1, SIDE, -1)
-    blocks = grid[down, :, across].astype(np.float32)
+    looks = _describe(grid[down, :, across].astype(np.float32), ranges)
     if shading:
         centres = survey.rows[down * SIDE + SIDE // 2], survey.cols[across * SIDE + SIDE // 2]
-        blocks *= correction(shading, *centres)[:, None, None, None]
-    return _describe(blocks, ranges)
+        looks *= correction(shading, *centres)[:, None]
+    return looks
 
 
 def _describe(blocks: Float32, ranges: Float32) -> Float32:
@@ -55,16 +60,25 @@ def _describe(blocks: Float32, ranges: Float32) -> Float32:
     shares = blocks.reshape(count, SIDE, -1)
     shares *= np.tile(1 / ranges, SIDE)
     np.clip(shares, -1e6, 1e6, out=shares)  # so that no square of an outlier overflows
-    grey = mean_band(blocks)
-    halved = cv2.resize(grey.reshape(-1, SIDE), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    dark, bright = np.sort(halved.reshape(count, -1))[:, [EXTREME, -1 - EXTREME]].T
-    steps = (np.abs(np.diff(grey, axis=axis)).reshape(count, -1).mean(1) for axis in (1, 2))
-    columns = [(dark + bright) / 2, bright - dark, *steps]
+    greys = [mean_band(blocks)]
+    for side in (SIDE // 2, SIDE // 4):
+        halved = cv2.resize(greys[-1].reshape(-1, 2 * side), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        greys.append(np.asarray(halved, np.float32).reshape(count, side, side))
+    rank = int(EXTREME * greys[1][0].size)
+    dark, bright = np.sort(greys[1].reshape(count, -1))[:, [rank, -1 - rank]].T
+    columns = [(dark + bright) / 2, bright - dark, *(_mean_step(greys[level], *step) for level, *step in STEPS)]
     if bands > 1:
         means = shares.mean(1).reshape(count, SIDE, bands).mean(1)
         groups = np.array_split(means - means.mean(1, keepdims=True), min(bands, MOST_COLOURS), axis=1)
         columns += [group.mean(1) for group in groups]
     return np.stack(columns, axis=1, dtype=np.float32)
+
+
+def _mean_step(blocks: Float32, down: int, across: int) -> Float32:
+    """Return each block's mean absolute difference between pixels so far apart. A row runs on into the next."""
+    flat, lag = blocks.reshape(len(blocks), -1), down * blocks.shape[2] + across
+    steps = flat[:, lag:] - flat[:, :-lag]
+    return np.asarray(np.abs(steps, out=steps).mean(1), np.float32)
 
 
 def exposed(looks: Float32, exposure: Exposure) -> Float32:
@@ -77,13 +91,22 @@ def exposed(looks: Float32, exposure: Exposure) -> Float32:
 def coordinates(looks: Float32) -> Float32:
     """Return the looks with their contrasts as logarithms, in which like blocks lie close together."""
     places = looks.copy()
-    places[:, 1:CONTRAST_END] = np.log(looks[:, 1:CONTRAST_END] + FLAT)
+    places[:, CONTRASTS] = np.log(looks[:, CONTRASTS] + FLAT)
     return places
 
 
-def neighbour_spreads(looks: Float32) -> Float32:
-    """Return the median difference in each coordinate between blocks that touch, which mostly share a class."""
-    places = coordinates(looks)
-    least: Array = np.full(looks.shape[1], LEAST_TONE_SPREAD, np.float32)
-    least[1:CONTRAST_END] = LEAST_LOG_SPREAD
-    return np.maximum(np.sort(np.abs(places[::2] - places[1::2]), axis=0)[len(looks) // 4], least)
+def fit_metric(looks: Float32) -> Float32:
+    """Return the matrix that takes coordinates to a space in which blocks of one class are about 1 apart.
+
+    Blocks that touch mostly share a class. Cauchy weights leave out the pairs that do not.
+    """
+    places = coordinates(looks).astype(np.float64)
+    steps, columns = places[::2] - places[1::2], looks.shape[1]
+    least = np.full(columns, LEAST_TONE_SPREAD)
+    least[CONTRASTS] = LEAST_LOG_SPREAD
+    metric = np.diag(1 / np.maximum(np.sort(np.abs(steps), axis=0)[len(steps) // 2], least))
+    for _ in range(METRIC_ROUNDS):
+        weights = 1 / (1 + ((steps @ metric) ** 2).mean(1)) ** 2
+        scatter = (steps.T * weights) @ steps / weights.sum() * UNWEIGHTING + np.diag(least**2)
+        metric = np.linalg.inv(np.linalg.cholesky(scatter)).T
+    return np.asarray(metric / columns**0.5, np.float32)

@@ -205,7 +205,9 @@ def _evened_pixels(survey: Survey, blocks: _Blocks, surface: Float32) -> Float32
     """
     rows, cols = (np.tile(index, PLACES_PER_BLOCK) for index in np.nonzero(blocks.usable))
     step = blocks.side // 4
-    down, across = np.array([rows, cols]) * blocks.side + np.random.default_rng(0).integers(3 * step, size=(2, len(rows)))
+    down, across = np.array([rows, cols]) * blocks.side + np.random.default_rng(0).integers(
+        3 * step, size=(2, len(rows))
+    )
     places = np.add.outer([0, 1, 0, step, 0], down), np.add.outer([0, 0, 1, 0, step], across)
     kept = np.s_[:] if survey.valid is None else survey.valid[places].all(0)
     tones = np.maximum(mean_band(survey.values[places][:, kept]), 0)

@@ -17,7 +17,7 @@ from segtool.data.legend import Legend
 from segtool.data.light import Light
 from segtool.data.model import Model
 from segtool.errors import ModelError
-from segtool.features.looks import CONTRAST_END, look_columns
+from segtool.features.looks import CONTRASTS, look_columns
 from segtool.settings.checking import build
 from segtool.settings.root import Settings
 from segtool.storage.atomic import replacing
@@ -117,10 +117,10 @@ def _is_light(light: Light, model: Model[Any]) -> bool:
     shapes = (mix.weights.shape, mix.offsets.shape) if mix else (bands * 2, bands)
     columns = (look_columns(*bands),)
     knows = known is None or (
-        (known.ranges.shape, known.looks.shape[1:], known.spreads.shape) == (bands, columns, columns)
-        and 0 < len(known.looks) <= MAX_LOOKS
-        and min(known.ranges.min(), known.spreads.min(), known.reach) > 0
-        and known.looks[:, 1:CONTRAST_END].min() >= 0
+        (known.ranges.shape, known.looks.shape[1:], known.metric.shape) == (bands, columns, columns * 2)
+        and 2 <= len(known.looks) <= MAX_LOOKS
+        and known.ranges.min() > 0 <= known.spread
+        and known.looks[:, CONTRASTS].min() >= 0
     )
     surrounded = light.surround is None or (light.surround.shape == bands and model.k > 1)
     return bool(ranged and scaled and knows and surrounded) and shapes == ((*bands, model.bands), (model.bands,))
