@@ -13,7 +13,7 @@ from segtool.errors import InputError, SettingsError
 from segtool.parallel.resources import fitting_memory, usable_cores
 from segtool.settings.resolve import changed
 from segtool.settings.root import Settings
-from segtool.storage.images import open_raster, read_raster
+from segtool.storage.images import open_planes, read_planes
 from segtool.storage.inputs import find_inputs
 
 File: TypeAlias = str | PathLike[str]
@@ -64,7 +64,7 @@ def path_or_array(given: Any) -> Any:
 
 def planes_of(image: Image, mask: Image | None, settings: Settings) -> Sequence[Raster]:
     """Return an image's one plane, or those of a stack."""
-    return [read_raster(path_or_array(image), settings.input, path_or_array(mask))]
+    return read_planes(path_or_array(image), settings.input, path_or_array(mask))
 
 
 def kept_planes(image: Image, mask: Image | None, settings: Settings) -> Sequence[Raster]:
@@ -79,7 +79,7 @@ def kept_planes(image: Image, mask: Image | None, settings: Settings) -> Sequenc
 def closed_planes(image: Image, mask: Image | None, settings: Settings) -> Sequence[Raster]:
     """Return planes that hold no pixels of their own, if they can be read again from files."""
     if isinstance(image, str | PathLike) and isinstance(mask, str | PathLike | None):
-        return [open_raster(Path(image), settings.input, path_or_array(mask)).closed]
+        return open_planes(Path(image), settings.input, path_or_array(mask)).closed
     return planes_of(image, mask, settings)
 
 

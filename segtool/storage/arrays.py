@@ -1,4 +1,7 @@
-"""Arrays as rasters."""
+"""What a caller passes in place of a file: an array, or an image of Pillow's."""
+
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,24 +9,47 @@ from numpy.typing import ArrayLike
 from segtool.data.raster import Raster
 from segtool.errors import InputError
 from segtool.settings.run import InputSettings
+from segtool.storage.formats.array_axes import array_contents
+from segtool.storage.formats.detection import open_contents
 from segtool.storage.rasters import source_raster
-from segtool.storage.source import Source, array_source, choose_plane, in_any_band
+from segtool.storage.source import Contents, Reading, Source, chosen_planes, decoding, noted, upright
+
+
+def file_or_array(name: str, given: Path | ArrayLike, reading: Reading) -> Contents:
+    """Open a file, or wrap what was passed in its place under this name."""
+    return open_contents(given, reading) if isinstance(given, Path) else given_contents(name, given, reading)
 
 
 def array_raster(array: ArrayLike, settings: InputSettings, mask: ArrayLike | None) -> Raster:
-    """Wrap an array of any real type and layout. It is never changed, and plain uint8 is not even copied."""
-    source = given_source("the image", array)
-    choose_plane(source.name, 1, settings.page)
-    return source_raster(source, settings, None if mask is None else given_source("the mask", mask))
+    """Wrap an array of one plane. It is never changed, and plain uint8 is not even copied."""
+    source = given_contents("the image", array, Reading(settings.page, settings.bands)).only()
+    return source_raster(source, settings, None if mask is None else given_source("the mask", mask, indices=True))
 
 
-def given_source(name: str, given: ArrayLike) -> Source:
-    """Wrap whatever a caller passed as an array. What a masked array hides is not valid."""
+def given_contents(name: str, given: ArrayLike, reading: Reading) -> Contents:
+    """Wrap an array of any real type and layout, without copying it. What a masked array hides is not valid."""
+    if hasattr(given, "getbands"):
+        chosen_planes(name, 1, reading.page)
+        return Contents.of(_pillow_image(name, given, reading.indices))
     try:
         array = np.asarray(given)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} is not an array: {error}") from error
     hidden = getattr(given, "mask", None)  # asking np.ma would import it
-    if isinstance(hidden, np.ndarray) and hidden.shape == array.shape:
-        return array_source(name, array, ~in_any_band(np.atleast_3d(hidden)))
-    return array_source(name, array)
+    is_masked = isinstance(hidden, np.ndarray) and hidden.shape == array.shape
+    return array_contents(name, array, hidden if is_masked else None, reading)
+
+
+def given_source(name: str, given: ArrayLike, *, indices: bool = False) -> Source:
+    """Wrap an array or a Pillow image of one plane."""
+    return given_contents(name, given, Reading(indices=indices)).only()
+
+
+def _pillow_image(name: str, image: Any, indices: bool) -> Source:
+    from segtool.storage.formats.pillow_images import orientation_of, pillow_source
+
+    with decoding(name):
+        source = upright(pillow_source(name, image, indices), orientation_of(image))
+        if getattr(image, "is_animated", False) and image.format != "MPO":
+            return noted(source, "Only the image's current frame was read; pass the file's path for all of them.")
+    return source

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from segtool.storage.formats.side_files import existing
 from segtool.storage.run_folder import OUTPUT_FOLDERS, RunFolder
-from segtool.storage.suffixes import IMAGE_SUFFIXES
+from segtool.storage.suffixes import HEADERLESS_SUFFIXES, IMAGE_SUFFIXES, SHAPE_SUFFIXES, UNREADABLE_SUFFIXES
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +62,7 @@ class _Search:
     """The state of one search."""
 
     masks: set[str]  # real paths that are no images to segment
+    suffixes: frozenset[str] = IMAGE_SUFFIXES | UNREADABLE_SUFFIXES
     skipped: Counter[str] = field(default_factory=Counter)
     stems: dict[Path, Counter[str]] = field(default_factory=dict)  # of the images in each folder
 
@@ -119,7 +121,10 @@ class _Search:
                 yield from self._folder(path, f"{prefix}{entry.name}/", (*above, real))
 
     def _is_image(self, path: Path) -> bool:
-        known = path.suffix.lower() in IMAGE_SUFFIXES
+        suffix = path.suffix.lower()
+        known = suffix in self.suffixes
+        if suffix in HEADERLESS_SUFFIXES:
+            known = any(existing(str(start), [".hdr"]) for start in (path, path.with_suffix("")))
         if not known:
             self.skipped["non-image file"] += 1
         return known
@@ -138,12 +143,13 @@ def _with_masks(inputs: list[Input], mask: Path) -> list[Input]:
     if not mask.is_dir():
         return [replace(image, mask=mask) for image in inputs]
     masks: dict[str, list[Path]] = {}
-    for one in _Search(set()).argument(str(mask)):
+    for one in _Search(set(), IMAGE_SUFFIXES | SHAPE_SUFFIXES).argument(str(mask)):
         for key in (_below(one, one.path.name), _below(one, one.path.stem)):
             masks.setdefault(key, []).append(one.path)
 
     def paired(image: Input) -> Input:
         found = masks.get(_below(image, image.path.name)) or masks.get(_below(image, image.path.stem), [])
+        found = [path for path in found if path.suffix.lower() not in SHAPE_SUFFIXES] or found  # pixels come first
         if len(found) == 1:
             return replace(image, mask=found[0])
         problem = f"has several masks: {', '.join(map(str, found))}" if found else f"has no mask of its name in {mask}"

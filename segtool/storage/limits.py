@@ -20,12 +20,13 @@ def check_decoded(name: str, rows: int, cols: int, pixel_bytes: int) -> None:
         )
 
 
-def check_declared(name: str, rows: int, cols: int, file_bytes: int) -> None:
-    """Refuse an image that is too large even to read by windows."""
-    if rows * cols > MAX_PIXELS:
-        raise InputError(f"{name} is {cols}×{rows} pixels, over the limit of {MAX_PIXELS // 10**9} gigapixels")
-    if rows * cols > max(PLAUSIBLE_PIXELS, MAX_PIXELS_PER_BYTE * file_bytes):
+def check_declared(name: str, rows: int, cols: int, file_bytes: int, planes: int = 1) -> None:
+    """Refuse an image or a stack that is too large even to read by windows."""
+    size = f"{cols}×{rows}" + (f"×{planes}" if planes > 1 else "")
+    if planes * rows * cols > MAX_PIXELS:
+        raise InputError(f"{name} is {size} pixels, over the limit of {MAX_PIXELS // 10**9} gigapixels")
+    if planes * rows * cols > max(PLAUSIBLE_PIXELS, MAX_PIXELS_PER_BYTE * file_bytes):
         raise InputError(
-            f"{name} declares {cols}×{rows} pixels in only {file_bytes} bytes, over the limit of "
+            f"{name} declares {size} pixels in only {file_bytes} bytes, over the limit of "
             f"{MAX_PIXELS_PER_BYTE} pixels per byte; crop it to the part that holds data"
         )

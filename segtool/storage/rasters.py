@@ -16,7 +16,7 @@ from segtool.errors import InputError
 from segtool.settings.run import InputSettings
 from segtool.storage.fill import find_fill
 from segtool.storage.limits import MAX_BANDS
-from segtool.storage.source import Samples, Source, both_valid, in_any_band
+from segtool.storage.source import NoDataError, Samples, Source, both_valid, in_any_band
 from segtool.storage.survey import take_survey
 
 FLOAT32_FILL = 3e38  # the largest float32 values mark missing data, also where no tag says so
@@ -60,7 +60,7 @@ class Selection:
         samples = self.source.read(window)
         values = samples.values[..., [band - 1 for band in self.bands]] if self.bands else samples.values
         valid = both_valid(samples.valid, _is_finite(values))
-        for nodata in self.nodata if self.source.nodata is None else (*self.nodata, self.source.nodata):
+        for nodata in self.nodata:
             valid = both_valid(valid, _holds_data(samples.values, values, nodata))
         if self.mask is not None:
             marks = Selection(self.mask, (), None, ()).read(window)
@@ -197,7 +197,7 @@ def _survey(selections: Sequence[Selection], area: Window, settings: InputSettin
     surveys = list(filter(None, (take_survey(each.read, area, source.bands, share) for each in selections)))
     if not surveys:
         outside = (f", or outside {mask.name}" if mask else "") + (", or outside the crop" if settings.crop else "")
-        raise InputError(f"{source.name} has no valid pixel: all are transparent, nodata or NaN{outside}")
+        raise NoDataError(f"{source.name} has no valid pixel: all are transparent, nodata or NaN{outside}")
     if len(surveys) == 1:
         return surveys[0]
     values = np.concatenate([survey.values[survey.places(PROBES)] for survey in surveys])

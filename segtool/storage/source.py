@@ -1,15 +1,18 @@
-"""What every format's reader returns: one plane's samples, in their own type and range, readable by windows."""
+"""What every format's reader returns: planes of samples, in their own type and range, readable by windows."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from segtool.data.arrays import Array, Bool
 from segtool.data.raster import Georeference, PixelSize, Stack, Window
 from segtool.errors import InputError, SegtoolError
+from segtool.storage.formats.quiet import quietly
+
+HELD_BYTES = 2**26  # a smaller plane is decoded once, and not window by window
 
 # EXIF and TIFF orientations: whether to transpose, and then the steps along rows and columns.
 ORIENTATIONS = {
@@ -25,6 +28,19 @@ ORIENTATIONS = {
 
 class StackError(InputError):
     """A file has several planes, and none was chosen."""
+
+
+class NoDataError(InputError):
+    """No pixel of an image is valid."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a reader is asked for."""
+
+    page: int | None = None  # one plane, from 1; None for all
+    bands: tuple[int, ...] = ()  # those in use, from 1; all are read, but a void in another one spoils no pixel
+    indices: bool = False  # the file is a map of classes: give its stored values, and not its colours
 
 
 @dataclass(frozen=True)
@@ -50,16 +66,57 @@ class Source:
     read: Callable[[Window], Samples]
     starts_with_rgb: bool
     white: float | None = None  # where the format states one
-    nodata: float | None = None
     georeference: Georeference | None = None
     notes: tuple[str, ...] = ()
     pixel_size: PixelSize | None = None
     stack: Stack | None = None
+    lossy: bool = False  # its compression changes values
 
     @property
     def whole(self) -> Window:
         """The window that holds every pixel."""
         return Window(0, 0, self.rows, self.cols)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The planes that were asked of a file or an array. They differ in nothing but their pixels."""
+
+    count: int
+    plane: Callable[[int], Source]  # from 0; it reads no pixel
+
+    @classmethod
+    def of(cls, source: Source) -> "Contents":
+        """Return the contents of an ordinary image."""
+        return cls(1, [source].__getitem__)
+
+    def only(self) -> Source:
+        """Return the one plane. A stack is never taken for its first plane unasked."""
+        first = self.plane(0)
+        if self.count > 1:
+            raise StackError(f"{first.name} is a stack or animation of {self.count} planes; choose one with --page")
+        return first
+
+
+def opened_on_demand(count: int, open_plane: Callable[[int], Source]) -> Contents:
+    """Return planes that are opened when they are read. Only the last two stay in memory."""
+    opened = lru_cache(2)(open_plane)
+    if count == 1:
+        return Contents.of(opened(0))
+    like = replace(opened(0), read=lambda window: opened(0).read(window))
+    return Contents(count, lambda index: replace(like, read=lambda window: opened(index).read(window)))
+
+
+def held_if_small(source: Source, pixel_bytes: int) -> Source:
+    """Decode a plane now if it is small enough to keep."""
+    if source.rows * source.cols * pixel_bytes > HELD_BYTES:
+        return source
+    return replace(source, read=windows_of(source.read(source.whole)))
+
+
+def noted(source: Source, *notes: str) -> Source:
+    """Add to what the user is told about a source."""
+    return replace(source, notes=source.notes + notes)
 
 
 def windows_of(samples: Samples) -> Callable[[Window], Samples]:
@@ -84,10 +141,13 @@ def array_source(name: str, array: Array, valid: Bool | None = None) -> Source:
 
 def upright(source: Source, orientation: int) -> Source:
     """Turn a source as its orientation tag says. Viewers ignore a value that means nothing, and so does this."""
-    if orientation not in ORIENTATIONS:
+    if orientation not in ORIENTATIONS or source.georeference:  # a transform refers to the stored pixels
         return source
-    rows, cols = (source.cols, source.rows) if ORIENTATIONS[orientation][0] else (source.rows, source.cols)
-    return replace(source, rows=rows, cols=cols, read=partial(_turned_window, source, orientation, rows, cols))
+    rows, cols, size = source.rows, source.cols, source.pixel_size
+    if ORIENTATIONS[orientation][0]:
+        rows, cols, size = cols, rows, size and replace(size, x=size.y, y=size.x)
+    read = partial(_turned_window, source, orientation, rows, cols)
+    return replace(source, rows=rows, cols=cols, read=read, pixel_size=size)
 
 
 def _turned_window(source: Source, orientation: int, rows: int, cols: int, window: Window) -> Samples:
@@ -113,20 +173,19 @@ def in_any_band(flags: Bool) -> Bool:
     return np.logical_or.reduce(np.ascontiguousarray(np.moveaxis(flags, 2, 0)))
 
 
-def choose_plane(name: str, planes: int, page: int | None) -> int:
-    """Return the index, from 0, of the plane to read. A stack is never taken for its first plane unasked."""
-    if page is None and planes > 1:
-        raise StackError(f"{name} is a stack or animation of {planes} planes; choose one with --page")
-    if page is not None and page > planes:
-        raise InputError(f"{name} has no page {page}; it has {planes}")
-    return (page or 1) - 1
+def chosen_planes(name: str, count: int, page: int | None) -> range:
+    """Return the indices, from 0, of the planes to read: all of them, or that of one page."""
+    if page is not None and page > count:
+        raise InputError(f"{name} has no page {page}; it has {count}")
+    return range(count) if page is None else range(page - 1, page)
 
 
 @contextmanager
 def decoding(name: str) -> Iterator[None]:
     """Report whatever a decoder raises, and they raise all sorts, as one line about the file."""
     try:
-        yield
+        with quietly():
+            yield
     except SegtoolError:
         raise
     except MemoryError as error:
@@ -134,5 +193,5 @@ def decoding(name: str) -> Iterator[None]:
     except Exception as error:
         if isinstance(error, OSError) and error.filename:
             raise InputError(f"{name} cannot be read: {error.strerror}") from error
-        cause = " ".join(str(error).split()) or type(error).__name__
+        cause = " ".join(str(error.__cause__ or error).split()) or type(error).__name__
         raise InputError(f"{name} is damaged, cut short or of an unsupported kind ({cause})") from error

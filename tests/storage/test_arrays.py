@@ -99,7 +99,7 @@ def test_a_few_valid_pixels_of_a_large_image_are_found():
     [
         (np.zeros((0, 4)), {}, "shape"),
         (np.zeros(4), {}, "shape"),
-        (np.zeros((2, 2, 2, 2)), {}, "shape"),
+        (np.zeros((2,) * 6), {}, "shape"),
         (np.zeros((2, 2), complex), {}, "real numbers"),
         (None, {}, "real numbers"),
         ([[1], [1, 2]], {}, "not an array"),

@@ -23,7 +23,7 @@ def expected(shared_data):
 
 def agrees(path, expected):
     source = open_source(path, 1, indices=False)
-    samples = Selection(source, (), None).read(source.whole)
+    samples = Selection(source, (), None, ()).read(source.whole)
     values = samples.values
     valid = np.ones(values.shape[:2], bool) if samples.valid is None else samples.valid
     if values.shape[:2] != (expected["rows"], expected["cols"]) or abs(valid.mean() - expected["valid"]) > 1e-3:

@@ -16,7 +16,8 @@ from segtool.data.raster import Window
 from segtool.data.windows import whole
 from segtool.errors import InputError
 from segtool.settings.run import InputSettings
-from segtool.storage.formats import tiff, tiff_blocks
+from segtool.storage import source
+from segtool.storage.formats import blocks, tiff_blocks
 from segtool.storage.images import open_raster
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (70, 90, 3), np.uint8)
@@ -41,9 +42,9 @@ def write_geotiff(path, array, mask=None, **options):
 @pytest.fixture
 def by_windows(monkeypatch):
     """Treat small files as large ones, whose strips are kept only in part."""
-    monkeypatch.setattr(tiff, "HELD_BYTES", 0)
+    monkeypatch.setattr(source, "HELD_BYTES", 0)
     for name, value in {"KEPT_ROWS": 20, "KEPT_BYTES": 0, "LEAST_KEPT_COLUMNS": 40}.items():
-        monkeypatch.setattr(tiff_blocks, name, value)
+        monkeypatch.setattr(blocks, name, value)
 
 
 def assert_windows_match(raster, expected):
@@ -86,7 +87,7 @@ def test_orientation_is_applied_as_pillow_applies_it(tmp_path, by_windows, orien
 
 
 def test_a_row_of_windows_decodes_each_strip_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(tiff, "HELD_BYTES", 0)
+    monkeypatch.setattr(source, "HELD_BYTES", 0)
     decoded, decode = [], tiff_blocks.Blocks._block
     monkeypatch.setattr(tiff_blocks.Blocks, "_block", lambda *arguments: decoded.append(1) or decode(*arguments))
     tifffile.imwrite(tmp_path / "a.tif", PICTURE, compression="zlib", rowsperstrip=1)
@@ -96,6 +97,7 @@ def test_a_row_of_windows_decodes_each_strip_once(tmp_path, monkeypatch):
     assert len(decoded) == 70
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems take no such file name")
 def test_a_geotiff_with_any_name_reports_its_place(tmp_path):
     path = write_geotiff(tmp_path / "a.tif", PICTURE).rename(tmp_path / os.fsdecode(b"zip:caf\xe9 1!.JPG"))
     place = open_raster(path, InputSettings(), None).info.georeference
@@ -266,10 +268,10 @@ def enormous_files(folder):
         yield (folder / "a.tif").read_bytes()
 
 
+MEMORY_CAP = "import resource; resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))"
 REFUSING = """
-import resource, sys
+import sys
 from pathlib import Path
-resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
 from segtool.errors import InputError
 from segtool.settings.run import InputSettings
 from segtool.storage.images import open_raster
@@ -281,12 +283,13 @@ for path in sys.argv[1:]:
 """
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the cap is Linux's")
 def test_a_small_file_that_declares_an_enormous_image_is_refused_under_a_memory_cap(tmp_path):
     paths = []
     for index, content in enumerate(enormous_files(tmp_path)):
         paths.append(tmp_path / str(index))
         paths[-1].write_bytes(content)
-    lines = subprocess.check_output([sys.executable, "-c", REFUSING, *paths], text=True).splitlines()
+    lines = subprocess.check_output([sys.executable, "-c", MEMORY_CAP + REFUSING, *paths], text=True).splitlines()
     assert [line for line in lines if "limit" not in line and "damaged" not in line] == []
     assert len(lines) == len(paths)
 

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,8 @@ def tree(tmp_path, monkeypatch):
     for path in (Path("in", name) for name in paths.split()):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
-    Path("in/sub/loop").symlink_to("..")
+    if sys.platform != "win32":  # links need a privilege there
+        Path("in/sub/loop").symlink_to("..")
 
 
 def names(*arguments):
@@ -56,3 +58,11 @@ def test_a_mask_of_the_same_file_name_is_preferred_and_two_others_are_ambiguous(
     jpg, png = find_inputs(["in/a.*"], Path("masks")).inputs
     assert png.mask == Path("masks/a.png")
     assert "several masks" in jpg.problem
+
+
+def test_a_search_takes_every_known_kind_of_image_and_no_side_file():
+    Path("kinds").mkdir()
+    images = "a.HEIC b.svs c.jp2 d.vrt e.dat f g.czi h.jpg h.NEF"
+    for name in (*images.split(), "e.hdr", "f.hdr", "h.jgw", "c.jp2.aux.xml", "table.dat", "README"):
+        Path("kinds", name).touch()
+    assert names("kinds") == [*"abcdefg", "h.NEF", "h"]

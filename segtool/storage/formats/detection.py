@@ -1,52 +1,32 @@
-"""Which reader a file needs, told by its first bytes."""
+"""Handing a file to the reader of its format."""
 
-import logging
-import re
 from pathlib import Path
 
 from segtool.errors import InputError
-from segtool.storage.source import Source, decoding
+from segtool.storage.formats.signatures import format_of
+from segtool.storage.source import Contents, Reading, Source, decoding
+from segtool.storage.suffixes import CAMERA_RAW_SUFFIXES
 
-SIGNATURES = {
-    "Png": rb"\x89PNG",
-    "Jpeg": rb"\xff\xd8\xff",
-    "Tiff": rb"II[*+]\0|MM\0[*+]",
-    "Bmp": rb"BM",
-    "Gif": rb"GIF8[79]a",
-    "WebP": rb"RIFF....WEBP",
-    "Ppm": rb"P[1-6f]\s",
-    "Npy": rb"\x93NUMPY",
-}
 
-for library in ("tifffile", "imagecodecs"):  # they would print their remarks on ordinary files; what matters is raised
-    logging.getLogger(library).addHandler(logging.NullHandler())
+def open_contents(path: Path, reading: Reading) -> Contents:
+    """Open an image file, whatever its name, or raise an InputError that says why not."""
+    kind = format_of(path)
+    if path.suffix.lower() in CAMERA_RAW_SUFFIXES and kind in ("Tiff", "Other"):  # as a TIFF, it shows its thumbnail
+        raise InputError(f"{path} is a camera's raw file, which segtool does not read; develop it to TIFF or PNG")
+    if kind == "Tiff":
+        from segtool.storage.formats.tiff import open_tiff as reader
+    elif kind == "Npy":
+        from segtool.storage.formats.npy import open_npy as reader
+    elif kind == "Heif":
+        from segtool.storage.formats.heif import open_heif as reader
+    elif kind in ("Vrt", "Other"):
+        from segtool.storage.formats.gdal_rasters import open_gdal as reader
+    else:
+        from segtool.storage.formats.pictures import open_picture as reader
+    with decoding(str(path)):
+        return reader(path, reading)
 
 
 def open_source(path: Path, page: int | None, *, indices: bool) -> Source:
     """Open one plane of an image file. With `indices`, a palette image gives its indices and not its colours."""
-    with decoding(str(path)):
-        kind = _detect(path)
-        if kind == "Tiff":
-            from segtool.storage.formats.tiff import open_tiff
-
-            return open_tiff(path, page, indices)
-        if kind == "Npy":
-            from segtool.storage.formats.npy import open_npy
-
-            return open_npy(path, page)
-        from segtool.storage.formats.pictures import open_picture
-
-        return open_picture(path, kind, page, indices)
-
-
-def _detect(path: Path) -> str:
-    if path.exists() and not path.is_file():  # opening a pipe would wait for ever
-        raise InputError(f"{path} is not a regular file")
-    with path.open("rb") as file:
-        start = file.read(16)
-    if not start:
-        raise InputError(f"{path} is empty")
-    for kind, signature in SIGNATURES.items():
-        if re.match(signature, start, re.DOTALL):
-            return kind
-    raise InputError(f"{path} is not an image in a supported format: PNG, JPEG, TIFF, BMP, GIF, WebP, PNM or .npy")
+    return open_contents(path, Reading(page, indices=indices)).only()

@@ -7,19 +7,21 @@ opened only with drivers that stay on the machine, after everything that it poin
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote, unquote_to_bytes
 
+import numpy as np
 import rasterio
-from rasterio._vsiopener import _opener_registration
 
 from segtool.errors import InputError
 from segtool.storage.formats.quiet import quietly
 from segtool.storage.formats.side_files import existing
 from segtool.storage.formats.signatures import format_of, read_head
 from segtool.storage.formats.vrt import ADDRESS, refuse_address, vrt_sources
+from segtool.storage.limits import check_decoded
 
 LOCAL_DRIVERS = (
     *("GTiff", "PNG", "JPEG", "GIF", "BMP", "WEBP", "PNM", "TGA", "SGI", "JP2OpenJPEG", "NITF", "HFA", "GPKG", "BSB"),
@@ -31,6 +33,7 @@ OPTIONS = {
     "GDAL_DISABLE_READDIR_ON_OPEN": "TRUE",  # look for side files by name, and do not list the folder for each image
     "GDAL_ERROR_ON_LIBJPEG_WARNING": "TRUE",  # a JPEG that is cut short
     "GDAL_ONE_BIG_READ": "NO",  # that way of reading raw files fills in zeros for what is missing
+    "GDAL_NUM_THREADS": "1",
     "GDAL_VRT_ENABLE_PYTHON": "NO",
     # Should an address pass the checks below: no remote file has this name, and curl knows no such kind of proxy.
     "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",
@@ -40,6 +43,8 @@ OPTIONS = {
 SERVICE = re.compile(rb"<(GDAL_WM|WCS_GDAL|WM[ST]_|Capabilities|TileMap|GDALTileIndex|MRF_META|kml)|stac_version", re.I)
 # The text headers of ERS, ISIS and PDS, and the word by which each hands the reading to another file and driver.
 HANDOVERS = ((b"datasetheader", b"translated"), (b"isiscube", b"geotiff"), (b"pds_version_id", b"compressed_file"))
+# Whatever blocks these report, they can only be decoded from the start.
+DECODED_WHOLE = ("GIF", "WEBP", "GRIB", "XYZ", "AAIGrid", "GRASSASCIIGrid", "GSAG", "GXF", "ZMap")
 HEADER_BYTES = 2**20
 MAX_NESTING = 16
 
@@ -48,30 +53,30 @@ class UnknownFormatError(InputError):
     """No local driver recognises a file."""
 
 
+@dataclass(frozen=True)
+class Checked:
+    """A raster that is safe to open."""
+
+    files: list[Path]  # all that it reads itself
+    in_strips: bool  # its blocks span its width
+    decoded_whole: bool
+
+
 @contextmanager
 def gdal_dataset(path: Path) -> Iterator[Any]:
     """Open a file that has passed `checked_rasters`. The dataset serves one thread, and its cache goes with it."""
-    drivers = ["VRT"] if format_of(path) == "Vrt" else list(LOCAL_DRIVERS)
-    with rasterio.Env(**OPTIONS), _gdal_name(path) as name:
-        try:
-            with quietly():
-                dataset = rasterio.DatasetReader(name, driver=drivers)  # rasterio.open takes only one driver
-        except rasterio.RasterioIOError as error:
-            if "not recognized as" in str(error):
-                raise UnknownFormatError(f"{path} is not an image in a format that segtool reads") from error
-            raise
-        with dataset:
-            yield dataset
+    with rasterio.Env(**OPTIONS), quietly(), _open(path) as dataset:
+        yield dataset
 
 
-def checked_rasters(path: Path) -> dict[Path, list[Path]]:
-    """Return a raster and all that it draws on, each with the files that it reads. Refuse any that is not local."""
-    found: dict[Path, list[Path]] = {}
+def checked_rasters(path: Path) -> dict[Path, Checked]:
+    """Return a raster and all those that it draws on. Refuse any that is not local, or cannot be read by windows."""
+    found: dict[Path, Checked] = {}
     _check(path, found, 0)
     return found
 
 
-def _check(path: Path, found: dict[Path, list[Path]], depth: int) -> None:
+def _check(path: Path, found: dict[Path, Checked], depth: int) -> None:
     if path in found:
         return
     if depth > MAX_NESTING:
@@ -92,32 +97,60 @@ def _check(path: Path, found: dict[Path, list[Path]], depth: int) -> None:
         for source in sources:
             if not source.raw:
                 _check(source.path, found, depth + 1)
-        found[path] = [path, *(source.path for source in sources)]
+        found[path] = Checked([path, *(source.path for source in sources)], in_strips=False, decoded_whole=False)
         return
     with path.open("rb") as file:
         header = file.read(HEADER_BYTES).partition(b"\0")[0].lower()
     if any(start in header and word in header for start, word in HANDOVERS):
         raise InputError(f"{path} is a header that points to an image in another format; give that image instead")
+    if header.startswith((b"cdf\x01", b"cdf\x02")):
+        from scipy.io import netcdf_file
+
+        with path.open("rb") as file:
+            netcdf_file(file, mmap=True).close()  # it raises for a file that was cut short, where GDAL reads zeros
     with gdal_dataset(path) as dataset:
-        found[path] = [_local_path(name) for name in dataset.files]
+        _check_size(path, dataset)
+        in_strips = any(cols >= dataset.width for _, cols in dataset.block_shapes)
+        found[path] = Checked([_local_path(name) for name in dataset.files], in_strips, dataset.driver in DECODED_WHOLE)
 
 
-@contextmanager
-def _gdal_name(path: Path) -> Iterator[str]:
-    """GDAL takes some relative names for addresses, and cannot take one that is not UTF-8: that gets an alias."""
-    name = str(path.absolute())
-    if not re.search("[\udc80-\udcff]", name):
-        yield name
+def _check_size(path: Path, dataset: Any) -> None:
+    if not dataset.count:
         return
+    if any("complex" in dtype for dtype in dataset.dtypes):
+        raise InputError(f"{path} holds complex numbers; an image holds real ones, such as their magnitude")
+    pixel_bytes = sum(np.dtype(dtype).itemsize for dtype in dataset.dtypes)
+    rows, cols = dataset.shape if dataset.driver in DECODED_WHOLE else dataset.block_shapes[0]
+    check_decoded(str(path), rows, cols, pixel_bytes)
+    # GDAL would fill in zeros for what an ENVI file has lost.
+    header = dataset.tags(ns="ENVI")
+    if dataset.driver == "ENVI" and header.get("file_compression", "0") == "0":
+        end = int(header.get("header_offset", 0)) + dataset.height * dataset.width * pixel_bytes
+        if end > path.stat().st_size:
+            raise InputError(f"{path} is damaged or cut short: its pixels would end at byte {end}, past its end")
 
-    def opener(alias: str, mode: str = "rb") -> IO[bytes]:
-        return Path(os.fsdecode(unquote_to_bytes(alias))).open("rb")
 
-    with _opener_registration(quote(os.fsencode(name)), opener) as alias:
-        yield alias
+def _open(path: Path) -> Any:
+    name = str(path.absolute())  # GDAL takes some relative names for addresses
+    drivers = ["VRT"] if format_of(path) == "Vrt" else list(LOCAL_DRIVERS)
+    if re.search("[\udc80-\udcff]", name):  # not UTF-8, so GDAL gets an alias and Python opens the files
+        for driver in drivers:
+            with suppress(rasterio.RasterioIOError):
+                return rasterio.open(quote(os.fsencode(name)), driver=driver, opener=_open_alias)
+    else:
+        try:
+            return rasterio.DatasetReader(name, driver=drivers)  # rasterio.open takes only one driver
+        except rasterio.RasterioIOError as error:
+            if "not recognized as" not in str(error):
+                raise
+    raise UnknownFormatError(f"{path} is not an image in a format that segtool reads; convert it to TIFF or PNG")
+
+
+def _open_alias(alias: str, mode: str = "rb") -> IO[bytes]:
+    return Path(os.fsdecode(unquote_to_bytes(alias))).open("rb")
 
 
 def _local_path(name: str) -> Path:
-    """Undo `_gdal_name`."""
+    """Return the file that GDAL knows by a name or an alias."""
     aliased = re.fullmatch(r"/vsiriopener_\w+/(.*)", name)
     return Path(os.fsdecode(unquote_to_bytes(aliased[1])) if aliased else name)

@@ -1,23 +1,31 @@
 """NumPy's .npy files, read by windows and never unpickled."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from segtool.data.raster import Window
-from segtool.storage.source import Samples, Source, array_source, choose_plane, decoding
+from segtool.storage.formats.array_axes import array_contents
+from segtool.storage.limits import check_declared
+from segtool.storage.source import Contents, Reading, Samples, decoding
 
 
-def open_npy(path: Path, page: int | None) -> Source:
-    """Open an array that is laid out as the Python API takes it."""
+def open_npy(path: Path, reading: Reading) -> Contents:
+    """Open an array that is laid out as the Python functions take it."""
+    mapped = partial(_mapped, str(path), path.absolute(), reading)
+    contents = mapped()
+    first = replace(contents.plane(0), read=partial(_read, mapped, 0))
+    check_declared(first.name, first.rows, first.cols, path.stat().st_size, contents.count)
+    return Contents(contents.count, lambda index: replace(first, read=partial(_read, mapped, index)))
 
-    def mapped() -> Source:
-        with decoding(str(path)):
-            return array_source(str(path), np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)))
 
-    def read(window: Window) -> Samples:
-        return mapped().read(window).view(np.array)  # mapped anew, so that what was read leaves memory
+def _mapped(name: str, path: Path, reading: Reading) -> Contents:
+    with decoding(name):
+        return array_contents(name, np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)), None, reading)
 
-    choose_plane(str(path), 1, page)
-    return replace(mapped(), read=read)
+
+def _read(mapped: Callable[[], Contents], index: int, window: Window) -> Samples:
+    return mapped().plane(index).read(window).view(np.array)  # mapped anew, so that what was read leaves memory

@@ -1,93 +1,114 @@
-"""The formats that are decoded whole: PNG, JPEG, BMP, GIF, WebP and PNM."""
+"""The formats that Pillow decodes whole: PNG, JPEG, BMP, GIF, WebP, AVIF and PNM."""
 
-import struct
-import warnings
+import io
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
-from PIL import ExifTags
 
-from segtool.data.arrays import Array
-from segtool.storage.limits import check_decoded
-from segtool.storage.source import Source, array_source, choose_plane, upright
+from segtool.data.raster import Stack
+from segtool.storage.formats.animations import Frames
+from segtool.storage.formats.pillow_images import orientation_of, pillow_source, plain_mode, without_alpha
+from segtool.storage.formats.png_chunks import without_large_metadata
+from segtool.storage.formats.side_files import side_files
+from segtool.storage.formats.signatures import format_of, read_head
+from segtool.storage.limits import check_declared, check_decoded
+from segtool.storage.source import (
+    Contents,
+    Reading,
+    Samples,
+    Source,
+    array_source,
+    both_valid,
+    chosen_planes,
+    opened_on_demand,
+    upright,
+    windows_of,
+)
 
 PNG_DEPTH_OFFSET = 24  # of the byte that holds the bits per sample
-STRIP_PIXELS = 2**19
 JPEG_PIXELS_PER_BYTE = 1024  # twice the most that one bit for each 8 × 8 block allows
-PLAIN_MODES = {"P": "RGB", "CMYK": "RGB", "RGBX": "RGB", "I": "I;16"}
-
-# Many cameras write faulty EXIF blocks, of which only the orientation matters here.
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
 
 
-def open_picture(path: Path, kind: str, page: int | None, indices: bool) -> Source:
-    """Decode a file with the Pillow plugin of that name."""
-    name = str(path)
-    # Image.open would load other plugins too, apply a size limit of its own, and take a phone's previews for frames.
-    opener = getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")
+def open_picture(path: Path, reading: Reading) -> Contents:
+    """Open a file with the Pillow plugin for its format."""
+    name, kind, head, file_bytes = str(path), format_of(path), read_head(path), path.stat().st_size
+    png_depth = head[PNG_DEPTH_OFFSET] if kind == "Png" else None
     with path.open("rb") as file:
-        deep = kind == "Png" and file.read(PNG_DEPTH_OFFSET + 1)[-1] == 16
-        file.seek(0)
-        image = opener(file)
-        check_decoded(name, image.height, image.width, len(image.getbands()) * (2 if deep else 1))
-        if kind == "Jpeg" and image.height * image.width > JPEG_PIXELS_PER_BYTE * path.stat().st_size:
+        image = _open(file, kind)
+        check_decoded(name, image.height, image.width, len(image.getbands()) * (2 if png_depth == 16 else 1))
+        if kind == "Jpeg" and image.height * image.width > JPEG_PIXELS_PER_BYTE * file_bytes:
             raise ValueError("it declares more pixels than it holds")  # the decoder would make up the rest
-        frame = choose_plane(name, getattr(image, "n_frames", 1), page)
-        image.seek(frame)
-        keyed = image.mode in ("1", "L") and "transparency" in image.info
-        if kind == "Png" and frame == 0 and (keyed or (deep and (image.mode != "I;16" or image.has_transparency_data))):
-            import imagecodecs  # Pillow cuts 16-bit colour to 8 bits, and misses some transparent greys
-
-            source = _without_alpha(name, imagecodecs.png_decode(path.read_bytes()))
-        elif kind == "Ppm" and image.tile[0].codec_name == "ppm":
-            source = _unscaled_pnm(path, image)
-        else:
-            source = _without_alpha(name, _pixels(image, indices))
-        return upright(source, _orientation(image))
+        frames = chosen_planes(name, getattr(image, "n_frames", 1), reading.page)
+        if frames != range(1):
+            check_declared(name, image.height, image.width, file_bytes, len(frames))
+            return _animation(path, kind, image, frames, reading.indices)
+        source = _still(path, image, png_depth, reading.indices)
+        orientation = orientation_of(image)
+    lossy = kind in ("Jpeg", "Avif") or (kind == "WebP" and b"VP8L" not in head)
+    if side_files(path, kind):
+        source = _with_side_files(path, source, reading)
+    return Contents.of(upright(replace(source, lossy=lossy), orientation))
 
 
-def _orientation(image: Any) -> int:
-    try:
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except (SyntaxError, ValueError, TypeError, struct.error):  # viewers show the picture in spite of faulty EXIF
-        return 1
+def _open(file: IO[bytes], kind: str) -> Any:
+    """Image.open would load other plugins too, apply its own size limit, and take a phone's previews for frames."""
+    opener = getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")
+    return opener(without_large_metadata(file) if kind == "Png" else file)
 
 
-def _pixels(image: Any, indices: bool) -> Array:
-    """Copy strip by strip: at one go, Pillow and NumPy would between them hold four copies."""
-    step = max(1, STRIP_PIXELS // image.width)
-    for top in range(0, image.height, step):
-        strip = np.asarray(_in_plain_mode(image.crop((0, top, image.width, min(top + step, image.height))), indices))
-        if top == 0:
-            pixels = np.empty((image.height, *strip.shape[1:]), strip.dtype)
-        pixels[top : top + step] = strip
-    return pixels
+def _still(path: Path, image: Any, png_depth: int | None, indices: bool) -> Source:
+    name = str(path)
+    codec, _, offset, arguments = image.tile[0] if image.format == "PPM" else (None, None, 0, [])
+    if codec == "ppm":
+        return _unscaled_pnm(path, image, offset, white=arguments[-1])
+    keyed = image.mode in ("1", "L") and "transparency" in image.info
+    if png_depth and (keyed or (png_depth == 16 and (image.mode != "I;16" or image.has_transparency_data))):
+        import imagecodecs  # Pillow cuts 16-bit colour to 8 bits, and misses some transparent greys
 
-
-def _in_plain_mode(image: Any, indices: bool) -> Any:
-    """Return grey or RGB, with any kind of transparency as a last band."""
-    if indices and image.mode == "P":
-        return image
-    if image.has_transparency_data:
-        mode = "LA" if image.mode in ("L", "LA") else "RGBA"
+        source = without_alpha(name, imagecodecs.png_decode(path.read_bytes()))
     else:
-        mode = PLAIN_MODES.get(image.mode, image.mode)
-    return image if mode == image.mode else image.convert(mode)
+        source = pillow_source(name, image, indices)
+    if indices and image.mode == "L" and png_depth in (2, 4):
+        return _unstretched(source, 2**png_depth - 1)
+    if indices and image.mode in ("L", "I") and codec == "ppm_plain":
+        return _unstretched(source, arguments[-1])
+    return source
 
 
-def _without_alpha(name: str, array: Array) -> Source:
-    if array.ndim == 3 and array.shape[2] in (2, 4):
-        return array_source(name, array[..., :-1], array[..., -1] != 0)
-    return array_source(name, array)
+def _unstretched(source: Source, white: int) -> Source:
+    """Return the stored values of a picture whose decoder has stretched 0..white over the range of its type."""
+    samples = source.read(source.whole)
+    stored = np.rint(samples.values * (white / np.iinfo(samples.values.dtype).max)).astype(samples.values.dtype)
+    return array_source(source.name, stored, samples.valid)
 
 
-def _unscaled_pnm(path: Path, image: Any) -> Source:
+def _unscaled_pnm(path: Path, image: Any, offset: int, white: int) -> Source:
     """Read a binary PNM of unusual depth, which Pillow would rescale pixel by pixel, and colour to 8 bits."""
-    layout = image.tile[0]
-    white = layout.args[-1]
     shape = image.height, image.width, len(image.getbands())
-    values = np.fromfile(path, ">u2" if white > 255 else "u1", int(np.prod(shape)), offset=layout.offset)
+    values = np.fromfile(path, ">u2" if white > 255 else "u1", int(np.prod(shape)), offset=offset)
     return replace(array_source(str(path), values.reshape(shape)), white=white if white < 65535 else None)
+
+
+def _with_side_files(path: Path, source: Source, reading: Reading) -> Source:
+    from segtool.storage.formats.gdal_facts import ask_gdal
+
+    facts, samples = ask_gdal(path, needed=False), source.read(source.whole)
+    valid = both_valid(samples.valid, facts.valid(source.whole, None, reading.bands))
+    read = windows_of(Samples(samples.values, valid))
+    return replace(source, read=read, georeference=facts.georeference, notes=facts.notes)
+
+
+def _animation(path: Path, kind: str, image: Any, chosen: range, indices: bool) -> Contents:
+    """Every frame gets the bands of the first. Only a GIF's first frame has indices, so a GIF gives colours."""
+    mode = plain_mode(image, indices and kind != "Gif")
+    content = path.read_bytes()  # no file stays open
+    frames = Frames(str(path), lambda: _open(io.BytesIO(content), kind), {"L": "LA", "RGB": "RGBA"}.get(mode, mode))
+    frames.frame(chosen[-1])  # a file that was cut short fails now
+    milliseconds, orientation = frames.image.info.get("duration"), orientation_of(frames.image)
+    stack = Stack("T", (len(chosen),), milliseconds / 1000 if milliseconds else None) if len(chosen) > 1 else None
+    return opened_on_demand(
+        len(chosen), lambda index: upright(replace(frames.frame(chosen[index]), stack=stack), orientation)
+    )

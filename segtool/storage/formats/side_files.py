@@ -11,7 +11,8 @@ def side_files(path: Path, kind: str) -> list[Path]:
         return []
     extension = path.suffix[1:].lower()
     replacing = [f".{extension[:1]}{extension[-1:]}w", f".{extension}w", ".wld", ".aux"]  # as .pgw and .pngw for .png
-    replacing += {"Jpeg": [".jpw", ".tab"], "Tiff": [".tab", ".xml"]}.get(kind, [])
+    replacing += {"Jpeg": [".jpw", ".tab"], "Tiff": [".tab"]}.get(kind, [])
+    replacing += [".xml"] if extension in ("tif", "tiff") else []  # ArcGIS's; beside other files it holds annotations
     added = existing(str(path), (".aux.xml", ".aux", ".msk"))
     return added + existing(str(path.with_suffix("")), dict.fromkeys(replacing))
 

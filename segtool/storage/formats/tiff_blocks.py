@@ -1,6 +1,7 @@
 """Windows of a TIFF page, put together from its tiles or strips in bounded memory."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import product
 from pathlib import Path
@@ -8,38 +9,49 @@ from typing import Any
 
 import imagecodecs
 import numpy as np
-from tifffile import COMPRESSION
+from tifffile import COMPRESSION, PHOTOMETRIC
 
 from segtool.data.arrays import Array
 from segtool.data.raster import Window
 from segtool.errors import InputError
+from segtool.storage.formats import blocks
 from segtool.storage.limits import check_decoded
 
-# A strip spans the image, so each window of a row of windows needs the same strips. They are kept once decoded:
-# this many rows of them, which is more than a window has, and as many of their columns as fit in this many bytes.
-KEPT_ROWS = 2048
-KEPT_BYTES = 2**27
-LEAST_KEPT_COLUMNS = 2048
 
+@dataclass(frozen=True)
+class StoredPage:
+    """Where a page's pixels lie. It outlives the open file."""
 
-def page_reader(name: str, series: Any, index: int) -> Callable[[Window], Array]:
-    """Return a reader of (rows, cols, samples) windows. It outlives the open file, and threads may share it."""
-    tags = series.keyframe
-    if tags.dtype is None or tags.dtype.kind not in "buif" or tags.imagedepth > 1:
-        raise InputError(f"{name} holds complex numbers, a volume or an unsupported sample type")
-    # ImageJ describes only the first page of a very large stack, and the others follow it.
-    page, skipped = (tags, index * tags.nbytes) if series.is_truncated else (series[index], 0)
-    if page is None:
-        raise InputError(f"{name} is damaged or cut short: a plane is missing")
-    path = Path(page.parent.filehandle.path)
-    offsets, sizes = np.array(page.dataoffsets, np.uint64), np.array(page.databytecounts, np.uint64)
-    end = int(offsets[0]) + skipped + tags.nbytes if tags.is_final else int((offsets + sizes).max())
-    if end > path.stat().st_size:
-        raise InputError(f"{name} is damaged or cut short: its pixels would end at byte {end}, past its end")
-    if tags.is_final and page.is_contiguous:
-        dtype = tags.dtype.newbyteorder(page.parent.byteorder)
-        return partial(_read_plain, path, int(offsets[0]) + skipped, dtype, tags.shaped)
-    return Blocks(name, path, tags, offsets, sizes).read
+    name: str
+    path: Path
+    tags: Any
+    offsets: Array
+    sizes: Array
+    decode: Callable[[bytes, int], Array] | None  # None if it is uncompressed and in one piece
+
+    @classmethod
+    def of(cls, name: str, series: Any, index: int) -> "StoredPage":
+        """Find a page of a series, and check that the file holds all of it."""
+        tags = series.keyframe
+        if tags.dtype is None or tags.dtype.kind not in "buif" or tags.imagedepth > 1:
+            raise InputError(f"{name} holds complex numbers, tiles with depth or an unsupported sample type")
+        # ImageJ describes only the first page of a very large stack, and the others follow it.
+        page, skipped = (tags, index * tags.nbytes) if series.is_truncated else (series[index], 0)
+        if page is None:
+            raise InputError(f"{name} is damaged or cut short: a plane is missing")
+        path = Path(page.parent.filehandle.path)
+        offsets, sizes = np.array(page.dataoffsets, np.uint64) + skipped, np.array(page.databytecounts, np.uint64)
+        end = int(offsets[0]) + tags.nbytes if tags.is_final else int((offsets + sizes).max())
+        if end > path.stat().st_size:
+            raise InputError(f"{name} is damaged or cut short: its pixels would end at byte {end}, past its end")
+        return cls(name, path, tags, offsets, sizes, None if tags.is_final and page.is_contiguous else _decoder(tags))
+
+    def reader(self, fill: float) -> Callable[[Window], Array]:
+        """Return a reader of (rows, cols, samples) windows, which threads may share. Absent blocks hold `fill`."""
+        if self.decode is None:
+            dtype = self.tags.dtype.newbyteorder(self.tags.parent.byteorder)
+            return partial(_read_plain, self.path, int(self.offsets[0]), dtype, self.tags.shaped)
+        return Blocks(self, self.decode, fill).read
 
 
 def _read_plain(path: Path, offset: int, dtype: Any, shaped: tuple[int, ...], window: Window) -> Array:
@@ -55,28 +67,28 @@ def _read_plain(path: Path, offset: int, dtype: Any, shaped: tuple[int, ...], wi
 class Blocks:
     """The tiles or strips of a page."""
 
-    def __init__(self, name: str, path: Path, tags: Any, offsets: Array, sizes: Array) -> None:
+    def __init__(self, page: StoredPage, decode: Callable[[bytes, int], Array], fill: float) -> None:
+        name, tags, offsets, sizes = page.name, page.tags, page.offsets, page.sizes
         self.planes, _, rows, cols, self.samples = tags.shaped
-        self.path, self.dtype = path, tags.dtype
+        self.path, self.dtype = page.path, tags.dtype
         self.rows, self.stored_cols = (tags.tilelength, tags.tilewidth) if tags.is_tiled else (tags.rowsperstrip, cols)
         check_decoded(name, self.rows, self.stored_cols, self.samples * self.dtype.itemsize)
         grid = self.planes, -(-rows // self.rows), -(-cols // self.stored_cols)
         if not len(offsets) == len(sizes) == np.prod(grid, dtype=float):
             raise InputError(f"{name} is damaged: it declares {cols}×{rows} pixels but does not hold them")
         self.offsets, self.sizes = offsets.reshape(grid), sizes.reshape(grid)
-        self.decode = _decoder(tags)
-        self.fill = tags.nodata
+        self.decode, self.fill = decode, fill
         self.cols = self.stored_cols
         self.block: Callable[[int, int, int], Array] = self._block
         if not tags.is_tiled:
-            column_bytes = KEPT_ROWS * self.planes * self.samples * self.dtype.itemsize
-            self.cols = min(cols, max(KEPT_BYTES // column_bytes, LEAST_KEPT_COLUMNS))
-            self.block = lru_cache(self.planes * (KEPT_ROWS // self.rows + 1))(self._block)
+            self.cols = min(cols, blocks.kept_columns(self.planes * self.samples * self.dtype.itemsize))
+            self.block = lru_cache(self.planes * (blocks.KEPT_ROWS // self.rows + 1))(self._block)
 
     def read(self, window: Window) -> Array:
         """Return a window as (rows, cols, samples)."""
         result = np.empty((window.rows, window.cols, self.planes, self.samples), self.dtype)
-        across, down = _overlaps(window.left, window.cols, self.cols), _overlaps(window.top, window.rows, self.rows)
+        across = blocks.overlaps(window.left, window.cols, self.cols)
+        down = blocks.overlaps(window.top, window.rows, self.rows)
         for (col, from_cols, to_cols), (row, from_rows, to_rows), plane in product(across, down, range(self.planes)):
             result[to_rows, to_cols, plane] = self.block(plane, row, col)[from_rows, from_cols]
         return result.reshape(window.rows, window.cols, -1)
@@ -95,24 +107,26 @@ class Blocks:
 
 
 def _decoder(tags: Any) -> Callable[[bytes, int], Array]:
-    """Return what turns a block's bytes and number into (rows, cols, samples). tifffile gets two kinds wrong."""
+    """Return what turns a block's bytes and number into (rows, cols, samples). tifffile gets some kinds wrong."""
     tables, decode = tags.jpegtables, partial(tags.decode, jpegtables=tags.jpegtables, jpegheader=tags.jpegheader)
-
-    def with_holes(data: bytes, index: int) -> Array:  # LERC keeps its NaNs in a mask
-        block, mask = decode(data, index)[0][0], imagecodecs.lerc_decode(data, masks=True)[1]
-        return block if mask is None else np.where(mask.reshape(*block.shape[:2], -1), block, np.nan)
-
-    if tags.compression == COMPRESSION.LERC and tags.dtype.kind == "f":
-        return with_holes
-    if tags.compression == COMPRESSION.JPEG and tags.shaped[0] > 1:  # a plane of an RGB image is itself grey
+    planes, samples = tags.shaped[0], tags.shaped[-1]
+    if tags.compression == COMPRESSION.LERC:
+        return lambda data, _: _lerc_block(data, samples)
+    if tags.compression == COMPRESSION.JPEG and planes > 1:  # a plane of an RGB image is itself grey
         return lambda data, _: imagecodecs.jpeg_decode(data, tables=tables)[..., None]
+    if tags.compression == COMPRESSION.JPEG and tags.photometric == PHOTOMETRIC.MINISBLACK and samples == 3:
+        # Three bands that are no colours must not be converted from YCbCr.
+        return lambda data, _: imagecodecs.jpeg_decode(data, tables=tables, colorspace="RGB", outcolorspace="RGB")
     return lambda data, index: decode(data, index)[0][0]
 
 
-def _overlaps(start: int, length: int, side: int) -> list[tuple[int, slice, slice]]:
-    """Along one axis: each block that a window meets, the part of the block, and its place in the window."""
-    overlaps = []
-    for block in range(start // side, (start + length - 1) // side + 1):
-        first, last = max(start, block * side), min(start + length, (block + 1) * side)
-        overlaps.append((block, slice(first - block * side, last - block * side), slice(first - start, last - start)))
-    return overlaps
+def _lerc_block(data: bytes, samples: int) -> Array:
+    """LERC keeps NaNs, and an alpha band that is only ever clear or opaque, in a mask."""
+    block, mask = imagecodecs.lerc_decode(data, masks=True)
+    if mask is not None and mask.ndim == 3:  # a mask for each sample
+        block, mask = np.moveaxis(block, 0, 2), np.moveaxis(mask, 0, 2)
+    block = np.atleast_3d(block)
+    present = np.ones((*block.shape[:2], 1), bool) if mask is None else np.atleast_3d(mask)
+    if block.shape[2] < samples:
+        return np.concatenate([block * present, present * np.uint8(255)], axis=2)
+    return np.where(present, block, np.nan) if block.dtype.kind == "f" else block

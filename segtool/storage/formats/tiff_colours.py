@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
 
@@ -19,6 +18,7 @@ COLOUR_SAMPLES = {
     PHOTOMETRIC.ICCLAB: 3,
     PHOTOMETRIC.SEPARATED: 4,
 }
+LUMA = (0.299, 0.587, 0.114)
 D50_WHITE = np.array([0.9642, 1, 0.8252], np.float32)
 D50_XYZ_TO_RGB = np.array(  # linear sRGB, by Bradford adaptation
     [[3.1339, -1.6169, -0.4906], [-0.9788, 1.9161, 0.0335], [0.0719, -0.2290, 1.4052]], np.float32
@@ -35,7 +35,8 @@ class Colours:
     alpha: int | None  # which sample
     premultiplied: bool
     palette: Array | None  # (entries, 3)
-    clear_index: float | None  # the palette entry that stands for no data
+    luma: tuple[float, ...] = LUMA  # the weights of red, green and blue in YCbCr's Y
+    references: tuple[float, ...] = ()  # the stored values of YCbCr's black and white, for each of the three
 
     @classmethod
     def of(cls, name: str, tags: Any, indices: bool) -> "Colours":
@@ -43,20 +44,21 @@ class Colours:
         model, samples = tags.photometric, tags.samplesperpixel
         if model == PHOTOMETRIC.YCBCR and tags.compression in JPEG and tags.planarconfig == PLANARCONFIG.CONTIG:
             model = PHOTOMETRIC.RGB  # the JPEG decoder converts it
+        if tags.compression == COMPRESSION.APERIO_JP2000_YCBC:  # whatever its tag says
+            model = PHOTOMETRIC.YCBCR
         if samples < COLOUR_SAMPLES.get(model, 1) or (indices and model == PHOTOMETRIC.MINISWHITE):
             model = PHOTOMETRIC.MINISBLACK
         if not isinstance(tags.bitspersample, int):
             raise InputError(f"{name} has bands of different depths, which is not supported")
         kinds = dict(enumerate(tags.extrasamples, samples - len(tags.extrasamples)))
         alpha = next((sample for sample, kind in kinds.items() if kind != EXTRASAMPLE.UNSPECIFIED and sample), None)
-        full = 1 if tags.dtype.kind == "f" else 2 ** (tags.bitspersample - (tags.dtype.kind == "i")) - 1
         palette = None
         if model == PHOTOMETRIC.PALETTE and not indices and not tags.is_imagej:  # ImageJ's only tints the display
             palette = (tags.colormap.T >> (8 if tags.colormap.max() > 255 else 0)).astype(np.uint8)
         premultiplied = alpha is not None and kinds[alpha] == EXTRASAMPLE.ASSOCALPHA
-        return cls(
-            model, samples, full, alpha, premultiplied, palette, tags.nodata if "GDAL_NODATA" in tags.tags else None
-        )
+        luma, references = _ratios(tags, "YCbCrCoefficients") or LUMA, _ratios(tags, "ReferenceBlackWhite")
+        full = largest_sample(tags.dtype, tags.bitspersample)
+        return cls(model, samples, full, alpha, premultiplied, palette, luma, references)
 
     @property
     def is_rgb(self) -> bool:
@@ -84,9 +86,7 @@ class Colours:
             if self.premultiplied:
                 values = self._like(stored, values * (self.full / np.where(opacity, opacity, 1).astype(np.float32)))
         if self.palette is not None:
-            if self.clear_index is not None and valid is None:
-                valid = values[..., 0] != self.clear_index
-            return Samples(self.palette.take(values[..., 0], axis=0), valid)
+            return Samples(self.palette.take(values[..., 0], axis=0, mode="clip"), valid)
         if self.model == PHOTOMETRIC.MINISWHITE:
             return Samples(~values if values.dtype == bool else self.full - values, valid)
         if self.model in COLOUR_SAMPLES and self.model != PHOTOMETRIC.RGB:
@@ -100,13 +100,33 @@ class Colours:
         if self.model == PHOTOMETRIC.SEPARATED:
             return (1 - unit[..., :3]) * (1 - unit[..., 3:])
         if self.model == PHOTOMETRIC.YCBCR:
-            return cv2.cvtColor(unit[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)
+            return self._ycbcr_to_rgb(colour)
         chroma = colour[..., 1:].astype(np.float32) * (256 / (self.full + 1))  # CIELab's is signed, ICCLab's offset
         chroma = ((chroma + 128) % 256 if self.model == PHOTOMETRIC.CIELAB else chroma) - 128
         return _lab_to_rgb(100 * unit[..., 0], chroma[..., 0], chroma[..., 1])
 
+    def _ycbcr_to_rgb(self, colour: Array) -> Array:
+        """TIFF 6.0, sections 20 and 21. Integers are rounded toward zero on the way, as libtiff and GDAL round them."""
+        middle = (self.full + 1) / 2
+        references = np.array(self.references or (0, self.full, middle, self.full, middle, self.full), np.float32)
+        ranges = np.array([self.full, middle - 1, middle - 1], np.float32)
+        scaled = (colour - references[::2]) * ranges / (references[1::2] - references[::2])
+        y, cb, cr = np.moveaxis(np.trunc(scaled) if colour.dtype.kind == "u" else scaled, 2, 0) / self.full
+        red, blue = y + cr * (2 - 2 * self.luma[0]), y + cb * (2 - 2 * self.luma[2])
+        return np.dstack([red, (y - self.luma[0] * red - self.luma[2] * blue) / self.luma[1], blue])
+
     def _like(self, stored: Array, values: Array) -> Array:
         return (values if stored.dtype.kind == "f" else np.rint(values).clip(0, self.full)).astype(stored.dtype)
+
+
+def largest_sample(dtype: np.dtype[Any], bits: int) -> float:
+    """Return the value of white, or of full opacity, at a depth."""
+    return 1 if dtype.kind == "f" else 2 ** (bits - (dtype.kind == "i")) - 1
+
+
+def _ratios(tags: Any, name: str) -> tuple[float, ...]:
+    numbers = tags.tags.valueof(name, ())
+    return tuple(above / (below or 1) for above, below in zip(numbers[::2], numbers[1::2], strict=False))
 
 
 def _lab_to_rgb(lightness: Array, a: Array, b: Array) -> Array:
