@@ -15,9 +15,11 @@ if TYPE_CHECKING:
         segment_pdc,
         validate,
     )
+    from segtool.api.guided import Guide, save_strokes, segment_guided
     from segtool.api.results import Model, Segmentation
 
 __all__ = [
+    "Guide",
     "InputError",
     "Model",
     "ModelError",
@@ -29,7 +31,9 @@ __all__ = [
     "extract_features",
     "fit",
     "load_model",
+    "save_strokes",
     "score",
+    "segment_guided",
     "segment_hier",
     "segment_pdc",
     "validate",
@@ -40,9 +44,9 @@ def __getattr__(name: str) -> Any:
     """Import the API on first use, so that the command starts without numpy."""
     if name not in __all__:
         raise AttributeError(f"module 'segtool' has no attribute {name!r}")
-    from segtool.api import functions
+    from segtool.api import functions, guided
 
-    return getattr(functions, name)
+    return getattr(guided if name in ("Guide", "save_strokes", "segment_guided") else functions, name)
 
 
 def __dir__() -> list[str]:

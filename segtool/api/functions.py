@@ -28,6 +28,7 @@ from segtool.api.arguments import (
     resolve,
     with_masks,
 )
+from segtool.api.guided import Examples, fit_strokes
 from segtool.api.results import Model, Segmentation, segmentation
 from segtool.data.features import Features
 from segtool.data.hierarchy import Validation
@@ -85,6 +86,8 @@ def fit(
     images: Image | Iterable[Image],
     k: K = None,
     *,
+    strokes: Image | list[Image | None] | None = None,
+    examples: Examples = None,
     method: Literal["pdc", "hier"] = "pdc",
     max_k: int | None = None,
     config: Config = None,
@@ -98,12 +101,18 @@ def fit(
     """Find one set of classes in a bounded sample of some images.
 
     `images` is a list of arrays and paths, one array, or a file, folder or pattern as the command takes it. `mask` is
-    one for all images, or a list with one for each.
+    one for all images, or a list with one for each. With `strokes` or `examples` the classes are the painted ones:
+    `strokes` is a list with None for each image that has none, or a folder that is paired with the images by name.
     """
     if method not in ("pdc", "hier"):
         raise SettingsError(f"method: expected pdc or hier, not {method!r}")
     settings = resolve(config, max_k=max_k, k=k, mode=mode, scale=scale, min_size=min_size, names=names, seed=seed)
     with single_threaded():
+        if strokes is not None or examples is not None:
+            if (k, method, max_k, mode) != (None, "pdc", None, None):
+                raise SettingsError("k, method, max_k and mode do not go with strokes, which settle the classes")
+            fitted = fit_strokes(with_masks(images, mask), strokes, examples, settings)
+            return Model(fitted.model, fitted.notes)
         rasters = [plane for given in with_masks(images, mask) for plane in closed_planes(*given, settings)]
         if not rasters:
             raise InputError("there are no images to fit")

@@ -17,6 +17,7 @@ FAILED, WRONG_USAGE, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 COMMANDS = {
     "segment-pdc": "Find flat classes by parametric distributional clustering.",
     "segment-hier": "Find a tree of nested segmentations.",
+    "segment-guided": "Find the classes that you painted with a few strokes.",
     "validate": "Show which numbers of classes are stable.",
     "features": "Write channels and site histograms.",
     "fit": "Find one set of classes for many images.",

@@ -173,8 +173,7 @@ def default_folder(stem: Path, settings: Settings, options: Options, base: Setti
     others = differences(to_mapping(named), to_mapping(settings))
     if stem.name.endswith(f"-{k_name(settings)}"):
         others.pop("k", None)
-    if options.get("mask") is not None:
-        others["mask"] = os.path.realpath(options["mask"])
+    others |= {name: os.path.realpath(options[name]) for name in ("mask", "strokes", "examples") if options.get(name)}
     if others:
         parts.append(hashlib.sha256(ascii(others).encode()).hexdigest()[:6])
     return stem.with_name("-".join(parts))

@@ -21,7 +21,7 @@ from segtool.storage.run_folder import RunFolder
 
 if TYPE_CHECKING:
     from segtool.data.labels import LabelMaps
-    from segtool.data.model import Method, Model
+    from segtool.data.model import Fit, Method, Model
     from segtool.data.raster import Raster, Window
     from segtool.engine.labelling import Labelling
 
@@ -34,7 +34,7 @@ def segment(job: Job, method: Method) -> Record:
     began = perf_counter()
     fit = fit_model(job.planes, method, job.settings, job.progress)
     job = replace(job, record=replace(job.record, timings={"fit": perf_counter() - began}))
-    record = _label(job, Labelling(fit.model, job.planes, job.settings, fit.initial))
+    record = label_image(job, Labelling(fit.model, job.planes, job.settings, fit.initial))
     if "plots" in job.settings.output.save:
         from segtool.runs.plots import write_plots
 
@@ -46,10 +46,11 @@ def apply(job: Job, model: Model) -> Record:
     """Label the image with the classes of a saved model."""
     from segtool.engine.labelling import Labelling
 
-    return _label(job, Labelling(model, job.planes, job.settings))
+    return label_image(job, Labelling(model, job.planes, job.settings))
 
 
-def _label(job: Job, labelling: Labelling) -> Record:
+def label_image(job: Job, labelling: Labelling) -> Record:
+    """Write an image's labels, and return its record."""
     from segtool.engine.validation import level_records
     from segtool.runs.outputs import REQUESTED, write_maps
 
@@ -76,7 +77,7 @@ def _label(job: Job, labelling: Labelling) -> Record:
         runners_up=model.runners_up,
         tree=tree,
         mean_confidence=written.mean_confidence,
-        confusions=() if model.confusions is None else tuple(map(tuple, model.confusions.round(4).tolist())),
+        confusions=_confusions(model),
         notes=labelling.joined_notes(notes),
         timings=job.record.timings | {"label_and_write": perf_counter() - began},
     )
@@ -147,20 +148,24 @@ class Fitted:
     """What the command says of a fit."""
 
     k: int
+    method: str
     mode: str
     runners_up: tuple[int, ...]
     notes: tuple[str, ...]
+    ids: tuple[int, ...]
+    names: tuple[str, ...]
+    confusions: tuple[tuple[float, ...], ...]
 
 
-def inspect_image(image: Input, mapper: Mapper, progress: Progress, settings: Settings) -> Raster:
-    """Check that a file can be read, and return a raster that holds none of its pixels."""
+def inspect_image(image: Input, mapper: Mapper, progress: Progress, settings: Settings) -> Sequence[Raster]:
+    """Check that a file can be read, and return planes that hold none of its pixels."""
     from segtool.parallel.threads import single_threaded
-    from segtool.storage.images import open_raster
+    from segtool.storage.images import open_planes
 
     if image.problem is not None:
         raise InputError(image.problem)
     with single_threaded():
-        return open_raster(image.path, settings.input, image.mask).closed
+        return open_planes(image.path, settings.input, image.mask).closed
 
 
 def fit_and_save(
@@ -169,9 +174,21 @@ def fit_and_save(
     """Fit a model and write its file."""
     from segtool.engine.fitting import fit_model
     from segtool.parallel.threads import single_threaded
-    from segtool.storage.model_file import save_model
 
     with single_threaded():
-        fit = fit_model(rasters, method, settings, progress)
-    save_model(fit.model, path)
-    return Fitted(fit.model.k, fit.model.mode, fit.model.runners_up, fit.notes)
+        return save_fit(fit_model(rasters, method, settings, progress), path)
+
+
+def save_fit(fit: Fit, path: Path) -> Fitted:
+    """Write a model's file."""
+    from segtool.storage.model_file import save_model
+
+    model, legend = fit.model, fit.model.legend
+    save_model(model, path)
+    return Fitted(
+        model.k, model.method, model.mode, model.runners_up, fit.notes, legend.ids, legend.names, _confusions(model)
+    )
+
+
+def _confusions(model: Model) -> tuple[tuple[float, ...], ...]:
+    return () if model.confusions is None else tuple(map(tuple, model.confusions.round(4).tolist()))

@@ -11,7 +11,7 @@ from benchmarks.mosaics import SAMPLES, read_picture
 from segtool.data.raster import Georeference, Window
 from segtool.errors import InputError, SettingsError
 from segtool.settings.run import InputSettings
-from segtool.storage.images import read_raster
+from segtool.storage.images import read_planes
 from segtool.storage.inputs import find_inputs
 from segtool.storage.strokes import painting
 from segtool.storage.strokes.legend import in_legend, joint_legend
@@ -31,7 +31,7 @@ def lines(width=7):
 
 
 def raster(image=PHOTO, place=None):
-    plain = read_raster(image, InputSettings(), None)
+    plain = read_planes(image, InputSettings(), None)[0]
     return replace(plain, info=replace(plain.info, georeference=place))
 
 

@@ -7,9 +7,7 @@ from pathlib import Path
 
 from segtool.errors import SettingsError
 from segtool.storage.inputs import Input, find_inputs
-from segtool.storage.suffixes import IMAGE_SUFFIXES
-
-SHAPE_SUFFIXES = frozenset({".geojson", ".json"})
+from segtool.storage.suffixes import IMAGE_SUFFIXES, SHAPE_SUFFIXES
 
 
 @dataclass(frozen=True)

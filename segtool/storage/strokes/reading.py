@@ -10,14 +10,13 @@ from segtool.data.arrays import Array, UInt8
 from segtool.data.raster import Raster, Window
 from segtool.data.windows import read_all
 from segtool.errors import InputError
-from segtool.storage.arrays import given_source
-from segtool.storage.formats.detection import open_source
 from segtool.storage.limits import check_decoded
+from segtool.storage.masks import open_map
 from segtool.storage.source import Source
 from segtool.storage.strokes.colours import find_strokes
 from segtool.storage.strokes.legend import MOST_CLASSES, named_class
 from segtool.storage.strokes.painting import PaintedClass, PaintedPlane, Painting, blocks
-from segtool.storage.strokes.pairing import SHAPE_SUFFIXES
+from segtool.storage.suffixes import SHAPE_SUFFIXES
 
 FEW_VALUES = 8  # a grey file with more is a map only if its values mostly go on from one pixel to the next
 MOST_CHANGES = 0.2  # of the pairs of painted neighbours
@@ -49,10 +48,9 @@ def whole_example(class_name: str, planes: Sequence[Raster]) -> list[Painting]:
 
 
 def _sources(given: Path | ArrayLike, planes: Sequence[Raster], page: int | None) -> Sequence[Source]:
-    sources = [
-        open_source(given, None, indices=True) if isinstance(given, Path) else given_source("the strokes", given)
-    ]
-    info, first = planes[0].info, sources[0]
+    info = planes[0].info
+    sources = open_map("the strokes", given, info, page)
+    first = sources[0]
     if (first.rows, first.cols) != (info.rows, info.cols):
         raise InputError(
             f"{first.name} is {first.cols}×{first.rows} but {info.name} is {info.cols}×{info.rows}; "
