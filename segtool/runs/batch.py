@@ -67,10 +67,10 @@ class Batch:
             return Outcome("skipped", old)
 
         from segtool.parallel.threads import single_threaded
-        from segtool.storage.images import open_raster
+        from segtool.storage.images import open_planes
 
-        raster = open_raster(image.path, task.settings.input, image.mask)  # a bad file leaves nothing behind
-        info, reading = raster.info, time.perf_counter() - began
+        planes = open_planes(image.path, task.settings.input, image.mask)  # a bad file leaves nothing behind
+        info, reading = planes.info, time.perf_counter() - began
         with staging(self.folder, image.name, self.overwrite) as stage:
             if (old := self._earlier(image, record)) and is_complete(self.folder, old, task.settings):
                 return Outcome("skipped", old)  # another process was quicker
@@ -79,7 +79,7 @@ class Batch:
             record = replace(record, rows=info.rows, cols=info.cols, bands=info.bands, white_level=info.white)
             record = replace(record, settings=to_mapping(settings))
             with single_threaded():
-                record = task.work(Job(image.name, [raster], settings, stage.folder, record, mapper, progress))
+                record = task.work(Job(image.name, planes, settings, stage.folder, record, mapper, progress))
             timings = {"read": reading, **record.timings, "total": time.perf_counter() - began}
             record = replace(
                 record,
