@@ -10,8 +10,9 @@ import numpy as np
 from segtool.api.arguments import Config, File, Image, Names, Scale, cores, kept_planes, resolve
 from segtool.data import model as data
 from segtool.data.arrays import Float32, UInt8
+from segtool.data.class_rows import ClassRow
 from segtool.data.hierarchy import StableLevel
-from segtool.data.labels import RequestedMaps
+from segtool.data.labels import LabelMaps, RequestedMaps
 from segtool.data.windows import read_all
 from segtool.engine.labelling import Labelled, Labelling
 from segtool.errors import SettingsError
@@ -122,11 +123,56 @@ class Segmentation:
             raise SettingsError(f"this tree has the levels 1 to {tree.depth}, not {k!r}; max_k sets the most")
         return tree.levels[k - 1][self._leaves]
 
-    def overlay(self) -> UInt8:
-        """Return the image with its classes tinted and outlined, as (rows, cols, 3) RGB."""
-        from segtool.report.overlay import draw_overlay
+    @property
+    def depth(self) -> int:
+        """The number of levels of the tree, or 0 where there is none."""
+        tree = self._labelling.model.hierarchy
+        return 0 if tree is None else tree.depth
 
-        return draw_overlay(read_all(self._labelling.planes[0]), self.labels)
+    @cached_property
+    def classes(self) -> list[ClassRow]:
+        """A row for each class, which `pandas.DataFrame` takes as it is."""
+        from segtool.engine.measuring import Sizing, describe_classes
+
+        info = self._labelling.planes[0].info
+        sizing, planes = Sizing.of(info), [[LabelMaps(plane)] for plane in self._planes]
+        return [
+            ClassRow(
+                id=c.id,
+                name=c.name,
+                pixels=c.pixels,
+                share=c.share,
+                size=c.size or 0.0,
+                unit=sizing.unit,
+                regions=c.regions or 0,
+                colour=c.colour,
+            )
+            for c in describe_classes(info, planes, self._labelling.legend, sizing)
+        ]
+
+    def overlay(self) -> UInt8:
+        """Return the image with its classes tinted, as (rows, cols, 3) RGB. Of a stack it shows the middle plane."""
+        from segtool.report.overlay import draw_overlay
+        from segtool.report.palette import colour_table
+
+        middle, colours = len(self._planes) // 2, colour_table(self._labelling.legend)
+        return draw_overlay(read_all(self._labelling.planes[middle]), self._planes[middle], colours)
+
+    def _repr_html_(self) -> str:
+        """Show the overlay and the classes in a notebook."""
+        from segtool.report.notebook import result_html
+        from segtool.report.overlay import draw_overlay
+        from segtool.report.palette import colour_table
+        from segtool.runs.previews import PREVIEW_SIDE, reduced
+
+        middle = len(self._planes) // 2
+        tile, maps = reduced(self._labelling.planes[middle], [LabelMaps(self._planes[middle])], PREVIEW_SIDE)
+        overlay = draw_overlay(tile, maps.labels, colour_table(self._labelling.legend))
+        return result_html(overlay, self.classes, self.notes)
+
+    @property
+    def _planes(self) -> UInt8:
+        return self.labels.reshape(-1, *self.labels.shape[-2:])
 
     @cached_property
     def _leaves(self) -> UInt8:

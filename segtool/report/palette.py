@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 
 from segtool.data.arrays import Array, Float64, UInt8
+from segtool.data.legend import Legend
 
 NO_DATA = (0, 0, 0)
 # Their sky blue and orange are left out: as tints, they look like blue and vermilion on a brighter part of the image.
@@ -44,7 +45,21 @@ def class_colours(k: int) -> UInt8:
 
 def hex_colours(k: int) -> list[str]:
     """Return `class_colours` as #rrggbb."""
-    return ["#" + colour.tobytes().hex() for colour in class_colours(k)]
+    return list(map(as_hex, class_colours(k)))
+
+
+def colour_table(legend: Legend) -> UInt8:
+    """Return the (256, 3) colour of each id: the legend's own where it has one."""
+    table = np.pad(class_colours(legend.ids[-1]), ((0, 255 - legend.ids[-1]), (0, 0)))
+    for label, colour in zip(legend.ids, legend.colours, strict=True):
+        if colour:
+            table[label] = list(bytes.fromhex(colour[1:]))
+    return table
+
+
+def as_hex(colour: UInt8) -> str:
+    """Return an RGB colour as #rrggbb."""
+    return "#" + colour.tobytes().hex()
 
 
 def _extend(colours: UInt8, count: int) -> UInt8:

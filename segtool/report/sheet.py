@@ -37,11 +37,9 @@ class Sheet:
         self.text(MARGIN, 44, subtitle, color=MUTED)
 
     def text(self, left: float, top: float, words: str, **style: Any) -> None:
-        """Write words as they are, never as mathematics. A character that the font lacks becomes �."""
-        font = get_font(findfont(FONT))
-        shown = "".join(letter if letter == "\n" or font.get_char_index(ord(letter)) else "�" for letter in words)
+        """Write words as they are, never as mathematics."""
         style = {"size": 10, "color": INK, "va": "top", "family": FONT, **style}
-        self.figure.text(left, top, shown, transform=self.pixels, parse_math=False, usetex=False, **style)
+        self.figure.text(left, top, printable(words), transform=self.pixels, parse_math=False, usetex=False, **style)
 
     def picture(self, left: int, top: int, picture: UInt8) -> None:
         """Show an RGB picture pixel for pixel, above everything else."""
@@ -66,6 +64,12 @@ class Sheet:
         for picture, left, top in self._pictures:
             page[top : top + len(picture), left : left + picture.shape[1]] = picture
         return encode(page, ".png")
+
+
+def printable(words: str) -> str:
+    """Put � for each character that the font lacks."""
+    font = get_font(findfont(FONT))
+    return "".join(letter if letter == "\n" or font.get_char_index(ord(letter)) else "�" for letter in words)
 
 
 def log_axis(axes: Axes, which: str) -> None:

@@ -36,9 +36,11 @@ def segment(job: Job, method: Method) -> Record:
     job = replace(job, record=replace(job.record, timings={"fit": perf_counter() - began}))
     record = label_image(job, Labelling(fit.model, job.planes, job.settings, fit.initial))
     if "plots" in job.settings.output.save:
+        from segtool.runs.outputs import attempted
         from segtool.runs.plots import write_plots
 
-        write_plots(job.folder, job.name, fit)
+        failed = attempted({"plots": lambda: write_plots(job.folder, job.name, fit)})
+        record = replace(record, failed_outputs=record.failed_outputs | failed)
     return replace(record, notes=record.notes + fit.notes + lost_classes(entry.pixels for entry in record.classes))
 
 
@@ -65,7 +67,7 @@ def label_image(job: Job, labelling: Labelling) -> Record:
             notes.append(plane.notes)
             yield plane.tiles
 
-    written = write_maps(job.folder, job.name, job.planes[0], model, next(planes()), job.settings, levels)
+    written = write_maps(job.folder, job.name, job.planes, model, planes(), job.settings, levels)
     return replace(
         job.record,
         method=model.method,
@@ -74,6 +76,8 @@ def label_image(job: Job, labelling: Labelling) -> Record:
         scale=scales[0],
         k=model.k,
         classes=written.classes,
+        unit=written.unit,
+        failed_outputs=written.failed_outputs,
         runners_up=model.runners_up,
         tree=tree,
         mean_confidence=written.mean_confidence,

@@ -1,143 +1,195 @@
 """From labelled tiles to the files of a run, and the figures of its record."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from segtool.data.arrays import Array, Float64, UInt8
-from segtool.data.labels import LabelMaps, RequestedMaps
+from segtool.data.arrays import Array, UInt8
+from segtool.data.labels import RequestedMaps
+from segtool.data.legend import Legend
 from segtool.data.model import Model
-from segtool.data.raster import Raster, RasterInfo, Window
+from segtool.data.raster import Raster, RasterInfo
 from segtool.data.record import ClassRecord
-from segtool.labelmaps.regions import Regions, find_regions, find_runs
-from segtool.report.overlay import draw_overlay, paint
-from segtool.report.palette import class_colours, hex_colours
+from segtool.engine.measuring import Sizing, describe_classes, numbered_steps
+from segtool.errors import SegtoolError
+from segtool.labelmaps.run_lengths import joined
+from segtool.report.overlay import display, paint
+from segtool.report.palette import colour_table
 from segtool.report.pictures import encode
-from segtool.runs.previews import reduced, write_previews
+from segtool.runs.previews import OVERLAY_SIDE, plane_name, reduced, write_previews
 from segtool.settings.root import Settings
 from segtool.storage.atomic import replacing, write_bytes
-from segtool.storage.geojson import write_geojson
-from segtool.storage.ground import row_areas
 from segtool.storage.maps import map_suffix, write_tiff
 from segtool.storage.run_folder import RunFolder
-from segtool.storage.spool import spooled
+from segtool.storage.spool import Strips, Tiles, spooled, spooled_planes
 
-OVERLAY_SIDE = 2048  # a larger image's overlay is reduced, by a whole factor, to fit a screen
 # Whatever is saved, the report draws a tree's levels from its leaves, and sorts by confidence.
 REQUESTED = RequestedMaps(leaves=True, confidence=True)
 
 
 @dataclass(frozen=True)
 class Written:
-    """The files that were written for an image, and what is in them."""
+    """What is in the files that were written for an image."""
 
-    files: tuple[Path, ...]
     classes: tuple[ClassRecord, ...]
+    unit: str
     mean_confidence: float  # 0..1
+    failed_outputs: dict[str, str]  # why, for each further output that could not be written
 
 
 def write_maps(
     folder: RunFolder,
     name: str,
-    raster: Raster,
+    rasters: Sequence[Raster],
     model: Model,
-    tiles: Iterable[tuple[Window, LabelMaps]],
+    tiles_by_plane: Iterable[Tiles],
     settings: Settings,
     levels: Sequence[int],
 ) -> Written:
     """Write the labels, the overlay, the given levels of the tree and whatever `output.save` names.
 
-    Every tile is labelled before the first file is begun. A TIFF is then written a strip at a time.
+    Every tile of every plane is labelled before the first file is begun. A TIFF is then written a strip at a time.
     """
-    info, save, suffix = raster.info, settings.output.save, map_suffix(raster.info)
+    info, save, sizing = rasters[0].info, settings.output.save, Sizing.of(rasters[0].info)
     confidences: list[float] = []
-    with spooled(_summing_confidence(tiles, confidences, "confidence" in save), info.rows, info.cols) as strips:
-
-        def plane(which: str) -> Iterator[UInt8]:
-            return (maps.present[which] for maps in strips)
-
-        regions = find_regions(plane("labels"))
-        files = [_write(folder.labels(name, suffix), info, plane("labels"), class_colours(model.k))]
-        files += _write_overlay(folder, name, raster, strips)
+    labelled = (_summing_confidence(tiles, confidences, "confidence" in save) for tiles in tiles_by_plane)
+    with ExitStack() as stack:
+        if len(rasters) == 1:
+            planes = [stack.enter_context(spooled(tiles, info.rows, info.cols)) for tiles in labelled]
+        else:
+            planes = stack.enter_context(spooled_planes(labelled, info.rows, info.cols))
+        classes = describe_classes(info, planes, model.legend, sizing)
+        writer = _Writer(folder, name, rasters, planes, model, sizing, classes)
+        writer.labels()
+        write_previews(folder, name, rasters, planes, writer.colours)
         for k in levels:
-            assert model.hierarchy is not None
-            table = np.pad(model.hierarchy.levels[k - 1], (0, 255 - model.hierarchy.depth))
-            level = (cv2.LUT(leaves, table) for leaves in plane("leaves"))
-            files.append(_write(folder.level(name, k, suffix), info, level, class_colours(k)))
-        if "colour" in save:
-            files.append(_write(folder.colour(name, suffix), info, map(paint, plane("labels"))))
-        if "confidence" in save:
-            files.append(_write(folder.confidence(name, suffix), info, plane("confidence")))
-        if "regions" in save:
-            ids = _region_ids(regions)
-            path = folder.regions(name, suffix if ids.itemsize <= 2 else ".tif")  # PNG stops at 16 bits
-            files.append(_write(path, info, regions.paint(plane("labels"), ids)))
-        if "geojson" in save:
-            write_geojson(folder.geojson(name), info, plane("labels"))
-            files.append(folder.geojson(name))
-        classes = _describe(model.k, regions, _ground_areas(info, plane("labels")))
-        return Written(tuple(files), classes, sum(confidences) / sum(entry.pixels for entry in classes))
+            writer.level(k)
+        extras = writer.colour, writer.regions, writer.confidence, writer.geojson, writer.objects, writer.figure
+        failed = attempted({write.__name__: write for write in extras if write.__name__ in save})
+    return Written(classes, sizing.unit, sum(confidences) / max(1, sum(entry.pixels for entry in classes)), failed)
 
 
-def _write(path: Path, info: RasterInfo, strips: Iterable[Array], colours: UInt8 | None = None) -> Path:
-    if path.suffix == ".png":
-        write_bytes(path, encode(np.concatenate(list(strips)), ".png"))
-    else:
-        with replacing(path) as temporary, temporary.open("wb") as file:
-            write_tiff(file, info, strips, colours)
-    return path
+def attempted(extras: Mapping[str, Callable[[], object]]) -> dict[str, str]:
+    """Write further outputs, and return the reason for each that failed. The labels must not be lost over one."""
+    reasons = {}
+    for extra, write in extras.items():
+        try:
+            write()
+        except Exception as error:
+            logging.getLogger("segtool").info("the failure in full", exc_info=True)
+            reason = str(error) if isinstance(error, SegtoolError) else f"{type(error).__name__}: {error}"
+            reasons[extra] = " ".join(reason.split())
+    return reasons
 
 
-def _write_overlay(folder: RunFolder, name: str, raster: Raster, strips: Iterable[LabelMaps]) -> list[Path]:
-    """Write the overlay, and the report's previews from the same reduced copy."""
-    tile, maps = reduced(raster, strips, OVERLAY_SIDE)
-    write_bytes(folder.overlay(name), encode(draw_overlay(tile, maps.labels), ".jpg"))
-    return [folder.overlay(name), *write_previews(folder, name, tile, maps.leaves)]
+@dataclass(frozen=True)
+class _Writer:
+    """Writes each output of one image from its finished labels."""
 
+    folder: RunFolder
+    name: str
+    rasters: Sequence[Raster]
+    planes: Sequence[Strips]
+    model: Model
+    sizing: Sizing
+    classes: tuple[ClassRecord, ...]
 
-def _region_ids(regions: Regions) -> Array:
-    """Number the regions that have data from 1, in the smallest type that holds them."""
-    ids = np.cumsum(regions.labels > 0) * (regions.labels > 0)
-    return ids.astype(np.min_scalar_type(ids.max()))
+    @property
+    def info(self) -> RasterInfo:
+        return self.rasters[0].info
 
+    @property
+    def suffix(self) -> str:
+        return map_suffix(self.info)
 
-def _ground_areas(info: RasterInfo, strips: Iterable[UInt8]) -> Float64 | None:
-    """Return the square metres under each label."""
-    areas = row_areas(info)
-    if areas is None:
-        return None
-    totals = np.zeros(256)
-    for strip in strips:
-        runs = find_runs(strip)
-        totals += np.bincount(runs.labels, runs.lengths * areas[runs.starts // runs.cols], 256)
-        areas = areas[len(strip) :]
-    return totals
+    @property
+    def colours(self) -> UInt8:
+        return colour_table(self.model.legend)
 
+    def labels(self) -> None:
+        self._write_map(self.folder.labels(self.name, self.suffix), self._strips("labels"), self.colours)
 
-def _describe(k: int, regions: Regions, ground: Float64 | None) -> tuple[ClassRecord, ...]:
-    pixels, counts = (
-        np.bincount(regions.labels, weights, k + 1).astype(int).tolist() for weights in (regions.sizes, None)
-    )
-    colours = hex_colours(k)
-    return tuple(
-        ClassRecord(
-            id=label,
-            pixels=pixels[label],
-            share=pixels[label] / sum(pixels[1:]),
-            regions=counts[label],
-            ground_area=None if ground is None else float(ground[label]),
-            colour=colours[label],
+    def level(self, k: int) -> None:
+        tree = self.model.hierarchy
+        assert tree is not None
+        table = np.pad(tree.levels[k - 1], (0, 255 - tree.depth))
+        strips = (cv2.LUT(leaves, table) for leaves in self._strips("leaves"))
+        self._write_map(self.folder.level(self.name, k, self.suffix), strips, colour_table(Legend.plain(k)))
+
+    def colour(self) -> None:
+        colours = self.colours
+        strips = (paint(labels, colours) for labels in self._strips("labels"))
+        self._write_map(self.folder.colour(self.name, self.suffix), strips)
+
+    def confidence(self) -> None:
+        self._write_map(self.folder.confidence(self.name, self.suffix), self._strips("confidence"))
+
+    def regions(self) -> None:
+        dtype = np.min_scalar_type(sum(entry.regions or 0 for entry in self.classes))
+        steps = numbered_steps(self.info, self.planes)
+        strips = (step.runs.paint(ids.astype(dtype)[step.of_run]) for _, step, ids in steps)
+        suffix = self.suffix if dtype.itemsize <= 2 else ".tif"  # PNG stops at 16 bits
+        self._write_map(self.folder.regions(self.name, suffix), strips)
+
+    def geojson(self) -> None:
+        from segtool.storage.geojson import geojson
+
+        planes = ((maps.labels for maps in strips) for strips in self.planes)
+        _write_text(self.folder.geojson(self.name), geojson(self.info, planes, self.classes, self.sizing.ground))
+
+    def objects(self) -> None:
+        from segtool.runs.object_table import object_table
+
+        _write_text(
+            self.folder.objects(self.name), object_table(self.info, self.planes, self.model.legend, self.sizing)
         )
-        for label in range(1, k + 1)
-    )
+
+    def figure(self) -> None:
+        from segtool.report.figure import Extent, draw_figure
+
+        info, middle, lengths = self.info, len(self.planes) // 2, self._pixel_lengths()
+        across, down = lengths or (1, 1)
+        extent = Extent(info.cols * across, info.rows * down, is_calibrated=lengths is not None)
+        tile, maps = reduced(self.rasters[middle], self.planes[middle], OVERLAY_SIDE)
+        caption = f"Plane {plane_name(info, middle)}; the shares are of the whole stack" if info.stack else ""
+        pdf, png = draw_figure(display(tile), paint(maps.labels, self.colours), self.classes, extent, caption)
+        with replacing(self.folder.figure(self.name, ".pdf")) as temporary:  # both files, or neither
+            temporary.write_bytes(pdf)
+            write_bytes(self.folder.figure(self.name, ".png"), png)
+
+    def _pixel_lengths(self) -> tuple[float, float] | None:
+        """Return a pixel's width and height in micrometres, if they are known. On a globe, it is the central pixel."""
+        info, ground = self.info, self.sizing.ground
+        if info.pixel_size:
+            return info.pixel_size.x, info.pixel_size.y
+        if ground is None:
+            return None
+        centre, right, below = ground.globe.positions(np.add([[0, 0], [1, 0], [0, 1]], [info.cols / 2, info.rows / 2]))
+        across, down = 1e6 * np.linalg.norm([right - centre, below - centre], axis=1)
+        return (across, down) if across > 0 and down > 0 else None
+
+    def _strips(self, which: str) -> Iterator[UInt8]:
+        return (maps.present[which] for strips in self.planes for maps in strips)
+
+    def _write_map(self, path: Path, strips: Iterable[Array], colours: UInt8 | None = None) -> None:
+        if path.suffix == ".png":
+            write_bytes(path, encode(joined(strips), ".png"))
+        else:
+            with replacing(path) as temporary, temporary.open("wb") as file:
+                write_tiff(file, self.info, strips, colours)
 
 
-def _summing_confidence(
-    tiles: Iterable[tuple[Window, LabelMaps]], sums: list[float], keep: bool
-) -> Iterator[tuple[Window, LabelMaps]]:
+def _write_text(path: Path, parts: Iterable[bytes]) -> None:
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        file.writelines(parts)
+
+
+def _summing_confidence(tiles: Tiles, sums: list[float], keep: bool) -> Tiles:
     """Note each tile's total confidence. The map itself compresses poorly, so it goes on only if it is to be kept."""
     for window, maps in tiles:
         sums.append(cv2.sumElems(maps.present["confidence"])[0] / 255)

@@ -1,121 +1,112 @@
-"""Regions as GeoJSON polygons: in WGS 84 for an image with a CRS (RFC 7946), and otherwise in pixel coordinates."""
+"""Regions as GeoJSON polygons: in WGS 84 for an image on the Earth (RFC 7946), and otherwise in pixel coordinates."""
 
-import io
 import json
-import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import islice
-from pathlib import Path
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from segtool.data.arrays import Float64, Int64, UInt8
-from segtool.data.raster import Georeference, RasterInfo
-from segtool.storage.atomic import replacing
-from segtool.storage.ground import locate, row_areas, to_degrees
-from segtool.storage.maps import write_tiff
+from segtool.data.arrays import Array, Int64, UInt8
+from segtool.data.raster import RasterInfo
+from segtool.data.record import ClassRecord
+from segtool.labelmaps.outlines import trace
+from segtool.labelmaps.regions import Total
+from segtool.labelmaps.run_lengths import in_blocks
+from segtool.storage.numerals import decimals_for, spell
 
-Rings: TypeAlias = list[Int64]  # the outline and then the holes, each (points, 2): x, y at the corners of pixels
-Geometry: TypeAlias = dict[str, Any]
+if TYPE_CHECKING:
+    from segtool.storage.ground import Ground
 
-# A straight side bends when it is projected. With points on this grid, it cannot cut a side that runs near it.
-POINT_SPACING = 32
-DECIMALS = 9  # of a degree, a tenth of a millimetre
-POLYGONS_AT_ONCE = 1000  # each call to PROJ has a large fixed cost
-GDAL_CACHE_BYTES = 2**26
+# The file is numbers, each followed by one of these texts. A feature's numbers are its class, area, pixels and points.
+AFTER_X, AFTER_POINT, AFTER_RING, AFTER_PART, AFTER_AREA, OPENING, CLOSING, AFTER_CLASS = 0, 1, 2, 3, 4, 5, 7, 9
+NEXT_FEATURE = b',\n{"type":"Feature","properties":{"class":'
+TEXTS = (
+    b",",
+    b"],[",
+    b"]],[[",
+    b"]]],[[[",
+    b',"pixels":',
+    b'},"geometry":{"type":"Polygon","coordinates":[[[',
+    b'},"geometry":{"type":"MultiPolygon","coordinates":[[[[',
+    b"]]]}}" + NEXT_FEATURE,
+    b"]]]]}}" + NEXT_FEATURE,
+)
 
 
-def write_geojson(path: Path, info: RasterInfo, strips: Iterable[UInt8]) -> None:
-    """Write a polygon for each part of a class that hangs together by the sides of its pixels.
+def geojson(
+    info: RasterInfo, planes: Iterable[Iterable[UInt8]], classes: Sequence[ClassRecord], ground: "Ground | None"
+) -> Iterator[bytes]:
+    """Yield the text of a feature for each part of a class that hangs together, by pixel sides, within a plane."""
+    yield b'{"type":"FeatureCollection","features":['
+    pending = NEXT_FEATURE[1:]  # every feature's text ends by opening the next, which the last must not
+    for text in _features(info, planes, classes, ground):
+        text = pending + text
+        yield text[: -len(NEXT_FEATURE)]
+        pending = text[-len(NEXT_FEATURE) :]
+    yield b"\n]}\n"
 
-    Parts that meet only at a corner stay apart, since one polygon around both would not be valid.
+
+def _features(
+    info: RasterInfo, planes: Iterable[Iterable[UInt8]], classes: Sequence[ClassRecord], ground: "Ground | None"
+) -> Iterator[bytes]:
+    projector, decimals = None, (0, 0)
+    if ground:
+        from segtool.storage.wgs84 import DECIMALS, Projector
+
+        to_wgs84 = ground.globe.to_wgs84()
+        projector = to_wgs84 and Projector(info, ground.globe, to_wgs84)
+        decimals = decimals_for(ground.globe.nominal_area), DECIMALS if projector else 0
+    for plane, strips in enumerate(planes):
+        texts = [*TEXTS, *_class_texts(classes, {"plane": plane} if info.stack else {})]
+        pixel_totals, area_totals = Total(), Total()
+        for step, outlines in trace(in_blocks(strips)):
+            areas = pixels = pixel_totals.update(step, step.runs.lengths)
+            if ground:
+                areas = area_totals.update(step, ground.run_areas(step.runs, step.top))
+            figures = np.column_stack([step.labels, areas, pixels])[step.finished]
+            if not len(figures):
+                continue
+            points: Array
+            if projector:
+                points, starts = projector.project(outlines)
+            else:
+                points, starts = (
+                    outlines.points,
+                    (outlines.ring_starts, outlines.polygon_starts, np.arange(len(figures) + 1)),
+                )
+            yield from spell(*_numbers(figures, points, starts, decimals), texts)
+
+
+def _class_texts(classes: Sequence[ClassRecord], shared: dict[str, int]) -> list[bytes]:
+    """Return, for each id, the properties that stand between a feature's class and its area."""
+    texts = [b""] * 256
+    for entry in classes:
+        properties = json.dumps({"name": entry.name, "colour": entry.colour} | shared, separators=(",", ":"))
+        texts[entry.id] = f',{properties[1:-1]},"area":'.encode()
+    return texts
+
+
+def _numbers(
+    figures: Array, points: Array, starts: tuple[Int64, ...], decimals: tuple[int, int]
+) -> tuple[Array, Array, Array]:
+    """Return the numbers of some features, their decimal places and their endings. One with no polygon is left out.
+
+    `starts` are those of rings among the points, of polygons among the rings, and of features among the polygons.
     """
-    place = info.georeference if _is_on_earth(info) else None
-    areas = row_areas(info)
-    area_above = None if areas is None else np.concatenate([[0], np.cumsum(areas)])
-    polygons = _trace(info, strips)
-    with replacing(path) as temporary, temporary.open("w", encoding="ascii") as file:
-        file.write('{"type":"FeatureCollection","features":[')
-        separator = "\n"
-        while batch := list(islice(polygons, POLYGONS_AT_ONCE)):
-            for (label, rings), geometry in zip(batch, _geometries([rings for _, rings in batch], place), strict=True):
-                pixels = round(_area(rings, None))
-                area = pixels if area_above is None else _area(rings, area_above)
-                properties = {"class": label, "area": area, "pixels": pixels}
-                feature = {"type": "Feature", "properties": properties, "geometry": geometry}
-                file.write(separator + json.dumps(feature, separators=(",", ":")))
-                separator = ",\n"
-        file.write("\n]}\n")
-
-
-def _is_on_earth(info: RasterInfo) -> bool:
-    place = info.georeference
-    if place is None or place.crs is None:
-        return False
-    return to_degrees(locate(np.array([[info.cols / 2, info.rows / 2]]), place), place.crs) is not None
-
-
-def _trace(info: RasterInfo, strips: Iterable[UInt8]) -> Iterator[tuple[int, Rings]]:
-    """Have GDAL trace the whole map, from a compressed copy, so that no polygon is cut at a tile's edge."""
-    import rasterio
-    from rasterio.errors import NotGeoreferencedWarning
-    from rasterio.features import shapes
-
-    warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
-    tiff = io.BytesIO()
-    write_tiff(tiff, replace(info, georeference=None), strips)
-    with (
-        rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
-        rasterio.MemoryFile(tiff.getvalue()) as memory,
-        memory.open() as map_,
-    ):
-        for geometry, label in shapes(rasterio.band(map_, 1), connectivity=4):
-            if label:
-                yield int(label), [np.array(ring, np.int64) for ring in geometry["coordinates"]]
-
-
-def _area(rings: Rings, area_above: Float64 | None) -> float:
-    """Return ∮ x dA, where A(y) is the area of one column above y: in pixels, unless `area_above` gives it."""
-    outline, *holes = (
-        abs(float(x[1:] @ np.diff(y if area_above is None else area_above[y]))) for x, y in (ring.T for ring in rings)
+    rings, polygons, features = starts
+    parts = np.diff(features)
+    figures, is_multi = figures[parts > 0], parts[parts > 0] > 1
+    bounds = rings[polygons[np.unique(features)]]
+    endings = np.full(points.shape, (AFTER_X, AFTER_POINT), np.int16)
+    endings[rings[1:] - 1, 1] = AFTER_RING
+    endings[rings[polygons[1:]] - 1, 1] = AFTER_PART
+    endings[bounds[1:] - 1, 1] = CLOSING + is_multi
+    figure_endings = np.column_stack(
+        [AFTER_CLASS + figures[:, 0], np.full(len(figures), AFTER_AREA), OPENING + is_multi]
     )
-    return outline - sum(holes)
-
-
-def _geometries(polygons: list[Rings], place: Georeference | None) -> list[Geometry]:
-    if place is None:
-        return [{"type": "Polygon", "coordinates": _wound(rings)} for rings in polygons]
-    from rasterio.warp import transform_geom
-
-    located = [
-        {"type": "Polygon", "coordinates": [locate(_with_more_points(ring), place).tolist() for ring in rings]}
-        for rings in polygons
-    ]
-    geometries = transform_geom(place.crs, "EPSG:4326", located, precision=DECIMALS)
-    for geometry in geometries:
-        parts = geometry["coordinates"]  # of a MultiPolygon, where the antimeridian cuts it
-        geometry["coordinates"] = _wound(parts) if geometry["type"] == "Polygon" else list(map(_wound, parts))
-    return geometries
-
-
-def _with_more_points(ring: Int64) -> Int64:
-    """Add a point wherever a side crosses the grid of POINT_SPACING."""
-    sides = np.diff(ring, axis=0)
-    lengths = np.abs(sides).sum(axis=1)
-    steps = np.repeat(np.sign(sides), lengths, axis=0)
-    points = ring[0] + np.cumsum(steps, axis=0)
-    keep = (points * steps).sum(axis=1) % POINT_SPACING == 0
-    keep[np.cumsum(lengths) - 1] = True
-    return np.concatenate([ring[:1], points[keep]])
-
-
-def _wound(rings: Iterable[Any]) -> list[Any]:
-    """Turn the outline anticlockwise and the holes clockwise."""
-    wound = []
-    for index, ring in enumerate(map(np.asarray, rings)):
-        x, y = (ring - ring[0]).T
-        anticlockwise = x[:-1] @ y[1:] > x[1:] @ y[:-1]
-        wound.append((ring if anticlockwise == (index == 0) else ring[::-1]).tolist())
-    return wound
+    before = np.repeat(2 * bounds[:-1], 3)
+    return (
+        np.insert(points.ravel().astype(np.float64), before, figures.ravel()),
+        np.insert(np.full(points.size, decimals[1], np.uint8), before, np.tile([0, decimals[0], 0], len(figures))),
+        np.insert(endings.ravel(), before, figure_endings.ravel()),
+    )

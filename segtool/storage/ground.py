@@ -1,63 +1,74 @@
-"""Where a pixel lies on the ground, and how much of it the pixel covers."""
+"""How much ground each pixel covers, on the ellipsoid of the image's own CRS."""
 
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
 
 from segtool.data.arrays import Array, Float64
-from segtool.data.raster import Georeference, RasterInfo
+from segtool.data.raster import RasterInfo, Window
+from segtool.data.windows import split
+from segtool.labelmaps.run_lengths import Runs
+from segtool.storage.globe import WINDOW_SIDE, Globe, globe_of, grid, surveyed
 
-EQUATORIAL_RADIUS = 6_378_137.0  # of WGS 84, in metres
-ECCENTRICITY_SQUARED = 6.694_379_990_14e-3
-MEASURED_ROWS = 721  # the area varies smoothly, so the other rows are interpolated
-TRUE_TO_SCALE = 0.01  # a projection that distorts areas less, as UTM does, is taken at its word; Mercator is not
+TRUE_TO_SCALE = 0.005  # a projection that distorts areas less, as UTM does, is taken at its word; Mercator is not
+CHECKED_POINTS = 17  # along each side of the image, to find that out
+AROUND = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])  # the corners of a cell, in turn
+# Near the globe's edge a side bends sharply. It is followed by these points, which crowd at its ends.
+ALONG_A_SIDE = np.sin(np.linspace(0, np.pi / 2, 9)) ** 2
 
 
-def row_areas(info: RasterInfo) -> Float64 | None:
-    """Return the square metres of one pixel in each row, or None without a geographic or projected CRS."""
-    place = info.georeference
-    if place is None or place.crs is None:
+@dataclass(frozen=True)
+class Ground:
+    """The areas of an image's pixels, in square metres. What lies beside the globe has none."""
+
+    globe: Globe
+    is_even: bool  # every pixel has its nominal area
+
+    def run_areas(self, runs: Runs, top: int) -> Array:
+        """Return the area of each run of the rows from `top` on."""
+        if self.is_even:
+            return runs.lengths * self.globe.nominal_area
+        areas = np.empty((runs.rows, runs.cols))
+        for part in split(Window(top, 0, runs.rows, runs.cols), WINDOW_SIDE):
+            rows = slice(part.top - top, part.top - top + part.rows)
+            areas[rows, part.slices[1]] = surveyed(part, lambda points: _cell_areas(self.globe, points), self._exact)
+        return np.add.reduceat(areas.ravel(), runs.bounds[:-1])
+
+    def _exact(self, window: Window) -> Float64:
+        cuts = self.globe.cuts
+        y, x = (np.arange(span.start * cuts, span.stop * cuts + 1) / cuts for span in window.slices)
+        points = grid(x, y)
+        at = self.globe.positions(points)
+        areas = np.linalg.norm(np.cross(at[1:, 1:] - at[:-1, :-1], at[1:, :-1] - at[:-1, 1:]), axis=-1) / 2
+        is_on = ~np.isnan(at[..., 0])
+        cut = np.isnan(areas) & (is_on[1:, 1:] | is_on[:-1, :-1] | is_on[1:, :-1] | is_on[:-1, 1:])
+        near_edge = cv2.dilate(cut.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+        areas[near_edge] = _cell_areas(self.globe, points[:-1, :-1][near_edge], 1 / cuts)
+        return np.nan_to_num(areas).reshape(window.rows, cuts, window.cols, cuts).sum(axis=(1, 3))
+
+
+def ground_of(info: RasterInfo) -> Ground | None:
+    """Return the ground under an image, or None without a geographic or projected CRS."""
+    globe = globe_of(info)
+    if globe is None:
         return None
-    from rasterio.crs import CRS
-
-    crs, (a, b, _, d, e, _) = CRS.from_wkt(place.crs), place.transform
-    rows = np.linspace(0, info.rows - 1, MEASURED_ROWS)
-    # The middles of the four sides of pixels down the central column: left, right, top, bottom.
-    centres = np.stack([np.full_like(rows, info.cols / 2), rows + 0.5], axis=1)
-    points = locate(centres + np.array([[-0.5, 0], [0.5, 0], [0, -0.5], [0, 0.5]])[:, None], place).reshape(-1, 2)
-    if crs.is_geographic:
-        areas = _ellipsoid_areas(points * crs.units_factor[1])
-    elif crs.is_projected:
-        nominal = abs(a * e - b * d) * crs.linear_units_factor[1] ** 2
-        places = to_degrees(points, place.crs)
-        areas = np.full(len(rows), nominal) if places is None else _ellipsoid_areas(np.radians(places))
-        if not np.isfinite(areas).all() or np.allclose(areas, nominal, rtol=TRUE_TO_SCALE, atol=0):
-            return np.full(info.rows, nominal)
-    else:
-        return None
-    return np.interp(np.arange(info.rows), rows, areas)
+    areas = _cell_areas(globe, grid(*(np.linspace(0, side - 1, CHECKED_POINTS) for side in (info.cols, info.rows))))
+    is_true = np.allclose(areas, globe.nominal_area, rtol=TRUE_TO_SCALE, atol=0)
+    return Ground(globe, is_even=globe.crs.is_projected and is_true)
 
 
-def locate(points: Array, place: Georeference) -> Float64:
-    """Turn (..., 2) columns and rows into the coordinates of the image's CRS."""
-    matrix = np.reshape(place.transform, (2, 3))
-    return points @ matrix[:, :2].T + matrix[:, 2]
-
-
-def to_degrees(points: Float64, crs: str) -> Float64 | None:
-    """Return (n, 2) longitudes and latitudes in WGS 84, or None for points that are not on the Earth."""
-    from rasterio._err import CPLE_BaseError
-    from rasterio.warp import transform
-
-    try:
-        return np.array(transform(crs, "EPSG:4326", *points.T)).T
-    except CPLE_BaseError:
-        return None
-
-
-def _ellipsoid_areas(points: Float64) -> Float64:
-    """Return the areas of small parallelograms, from the middles of their sides as (4 n, 2) radians."""
-    longitudes, latitudes = points.T.reshape(2, 4, -1)
-    east = (longitudes[1::2] - longitudes[::2] + np.pi) % (2 * np.pi) - np.pi
-    north = latitudes[1::2] - latitudes[::2]
-    middle = latitudes.mean(axis=0)
-    flattening = (1 - ECCENTRICITY_SQUARED) / (1 - ECCENTRICITY_SQUARED * np.sin(middle) ** 2) ** 2
-    return np.abs((east[0] * north[1] - east[1] * north[0]) * np.cos(middle)) * flattening * EQUATORIAL_RADIUS**2
+def _cell_areas(globe: Globe, top_left: Array, side: float = 1) -> Float64:
+    """Return the areas of the squares that begin at (..., 2) points, as far as they lie on the globe."""
+    corners = top_left[..., None, :] + side * AROUND
+    is_on = globe.holds(corners)
+    sides, ends_on = (np.stack([part, np.roll(part, -1, axis=top_left.ndim - 1)]) for part in (corners, is_on))
+    beyond = ~ends_on & ends_on[::-1]
+    sides[beyond] = globe.edge_between(sides[::-1][beyond], sides[beyond])
+    along = (ALONG_A_SIDE if beyond.any() else np.zeros(1))[:, None]
+    points = sides[0][..., None, :] * (1 - along) + sides[1][..., None, :] * along
+    at = globe.positions(points.reshape(*corners.shape[:-2], 4 * len(along), 2))
+    while (missing := np.isnan(at) & ~np.isnan(np.roll(at, 1, axis=-2))).any():
+        at = np.where(missing, np.roll(at, 1, axis=-2), at)  # a repeated point adds no area
+    at = np.nan_to_num(at - at[..., :1, :])
+    return np.linalg.norm(np.cross(at[..., :-1, :], at[..., 1:, :]).sum(axis=-2), axis=-1) / 2

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from segtool.data.labels import LabelMaps
+from segtool.labelmaps import run_lengths
 from segtool.labelmaps.small_regions import absorb_small_classes, absorb_small_leaves
-from tests.reference.regions import blobs, region_map, strips
+from tests.reference.regions import absorb_small, blobs, region_map, strips
 
 LEAF_CLASSES = np.array([0, 1, 1, 2, 2, 2, 3], np.uint8)
 
@@ -18,7 +19,16 @@ def smallest(labels):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_no_small_region_is_left_and_large_ones_are_untouched(seed):
+@pytest.mark.parametrize("min_size", [2, 4])
+def test_the_result_is_the_literal_one(seed, min_size):
+    labels = blobs(seed, (12, 14), 5, 0.6)
+    assert np.array_equal(absorbed(labels, min_size), absorb_small(labels, min_size))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("block_rows", [1, 4, 999])
+def test_no_small_region_is_left_and_large_ones_are_untouched(seed, block_rows, monkeypatch):
+    monkeypatch.setattr(run_lengths, "BLOCK_PIXELS", 70 * block_rows)
     labels = blobs(seed, (60, 70), 5) + 1
     result, ids = absorbed(labels, 25), region_map(labels)
     large = np.bincount(ids.ravel())[ids] >= 25
@@ -55,3 +65,17 @@ def test_leaves_stay_nested_lose_their_small_regions_and_do_not_sway_the_classes
     assert np.array_equal(LEAF_CLASSES[new_leaves], labels)
     assert smallest(new_leaves) >= 20
     assert np.array_equal(confidence < 200, labels != LEAF_CLASSES[leaves])
+
+
+def test_rows_are_given_out_before_the_map_has_been_read(monkeypatch):
+    monkeypatch.setattr(run_lengths, "BLOCK_PIXELS", 400)
+    read = []
+
+    class Counted:
+        def __iter__(self):
+            for strip in strips(blobs(0, (400, 40), 3) + 1, 10):
+                read.append(strip)
+                yield LabelMaps(strip)
+
+    next(absorb_small_classes(Counted(), 8, LEAF_CLASSES))
+    assert len(read) < 6

@@ -50,3 +50,15 @@ def test_classes_are_tinted_and_their_border_is_drawn():
     colours = class_colours(200)[[1, 200]]
     assert np.allclose(overlay[4, [0, 19]], 100 * (1 - TINT) + colours * TINT, atol=1)
     assert overlay[4, 9:12].tolist() == [colours[0].tolist(), [255] * 3, colours[1].tolist()]
+
+
+def test_a_class_has_its_own_hue_whatever_the_colour_beneath():
+    pixels = np.random.default_rng(0).integers(0, 256, (20, 20, 3), np.uint8)
+    overlay = draw_overlay(Tile(pixels, None, 255, True), np.ones((20, 20), np.uint8)).astype(int)
+    assert np.allclose(np.diff(overlay), TINT * np.diff(class_colours(1)[1].astype(int)), atol=1)
+
+
+def test_fine_phases_are_not_hidden_by_their_borders():
+    labels = (1 + np.indices((40, 40))[0] // 3 % 2).astype(np.uint8)
+    overlay = draw_overlay(Tile(np.full((40, 40, 1), 100, np.uint8), None, 255, False), labels)
+    assert np.allclose(overlay, 100 * (1 - TINT) + class_colours(2)[labels] * TINT, atol=1)
