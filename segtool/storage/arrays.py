@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from segtool.data.raster import Raster
 from segtool.errors import InputError
 from segtool.settings.run import InputSettings
-from segtool.storage.formats.array_axes import array_contents
+from segtool.storage.formats.array_axes import array_contents, find_axes
 from segtool.storage.formats.detection import open_contents
 from segtool.storage.rasters import source_raster
 from segtool.storage.source import Contents, Reading, Source, chosen_planes, decoding, noted, upright
@@ -37,7 +37,7 @@ def given_contents(name: str, given: ArrayLike, reading: Reading) -> Contents:
         raise InputError(f"{name} is not an array: {error}") from error
     hidden = getattr(given, "mask", None)  # asking np.ma would import it
     is_masked = isinstance(hidden, np.ndarray) and hidden.shape == array.shape
-    return array_contents(name, array, hidden if is_masked else None, reading)
+    return array_contents(name, array, find_axes(name, array, reading), hidden if is_masked else None, reading)
 
 
 def given_source(name: str, given: ArrayLike, *, indices: bool = False) -> Source:

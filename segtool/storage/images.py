@@ -16,7 +16,6 @@ from segtool.settings.run import InputSettings
 from segtool.settings.units import parse_pixel_size
 from segtool.storage.arrays import file_or_array
 from segtool.storage.dependencies import depends_on
-from segtool.storage.masks import open_masks
 from segtool.storage.rasters import Encoding, find_encoding, source_raster
 from segtool.storage.source import NoDataError, Reading, Source, StackError, decoding
 
@@ -67,7 +66,11 @@ class SourcePlanes(LazyPlanes):
     def __init__(self, image: Given, settings: InputSettings, mask: Given | None) -> None:
         self.settings = settings
         self.contents = file_or_array("the image", image, Reading(settings.page, settings.bands))
-        self.masks = None if mask is None else open_masks(mask, self.contents, settings.page)
+        self.masks: list[Source] = []
+        if mask is not None:
+            from segtool.storage.masks import open_masks
+
+            self.masks = open_masks(mask, self.contents, settings.page)
         self.arguments = [given.absolute() if isinstance(given, Path) else given for given in (image, settings, mask)]
         self.encoding = self._find_encoding()
 

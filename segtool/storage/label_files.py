@@ -1,6 +1,6 @@
 """Reading label maps and ground truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from segtool.storage.arrays import file_or_array
 from segtool.storage.grids import on_grid_of
 from segtool.storage.run_folder import RunFolder
 from segtool.storage.soft_maps import TONE_TOLERANCE, bright_tone, brightest_band, is_soft, thresholded
-from segtool.storage.source import Contents, Reading, Source, both_valid, decoding, in_any_band
+from segtool.storage.source import Contents, Reading, Source, both_valid, decoding, in_any_band, windows_of
 from segtool.storage.suffixes import IMAGE_SUFFIXES
 
 LABEL_SUFFIXES = IMAGE_SUFFIXES | {".mat"}
@@ -62,7 +62,7 @@ def read_pair(labels: Path | ArrayLike, truth: Path | ArrayLike) -> Pair:
     given: Any = truth if several else [truth]
     truths = []
     for one in (opened for each in given for opened in _open_maps("the truth", each)):
-        truths.append(_class_map(one, grid))
+        truths.append(_class_map(one, grid, drawn=isinstance(truth, Path)))
         if truths[-1].values.shape != found.values.shape:
             sizes = ["×".join(map(str, side.values.shape[::-1])) for side in (found, truths[-1])]
             raise InputError(
@@ -81,7 +81,7 @@ def read_labels(path: Path) -> Array:
 
 def read_truths(path: Path) -> list[Array]:
     """Return the maps of a file: one, or in a BSDS .mat file one for each person."""
-    return [_class_map(contents).values for contents in _open_maps("the truth", path)]
+    return [_class_map(contents, drawn=True).values for contents in _open_maps("the truth", path)]
 
 
 def as_labels(name: str, given: ArrayLike) -> Array:
@@ -118,8 +118,8 @@ def _maps_in(content: Array) -> list[Any]:
     return [content] if content.ndim == 2 and min(content.shape) > 1 else []
 
 
-def _class_map(contents: Contents, grid: Source | None = None) -> ClassMap:
-    """Read every plane, on another grid if one is given."""
+def _class_map(contents: Contents, grid: Source | None = None, *, drawn: bool = False) -> ClassMap:
+    """Read every plane, on another grid if one is given. A map that was `drawn` may have soft edges."""
     planes = []
     for index in range(contents.count):
         source = contents.plane(index)
@@ -128,7 +128,7 @@ def _class_map(contents: Contents, grid: Source | None = None) -> ClassMap:
             raise InputError(f"{source.name} is over the limit of {MAX_LABEL_PIXELS} pixels for a map that is scored")
         if source.bands not in (1, 3):
             raise InputError(f"{source.name} has {source.bands} bands; a label map has one, or a colour for each class")
-        planes.append(_classes(placed))
+        planes.append(_classes(_sharpened(placed) if drawn or placed.lossy else placed))
     if len(planes) == 1:
         return planes[0]
     known = None
@@ -138,18 +138,24 @@ def _class_map(contents: Contents, grid: Source | None = None) -> ClassMap:
     return ClassMap(np.stack([plane.values for plane in planes]), known, notes)
 
 
+def _sharpened(source: Source) -> Source:
+    """Restore a blurred map of two tones. With more, the classes at each edge would be a guess."""
+    samples = source.read(source.whole)
+    source = replace(source, read=windows_of(samples))
+    if not any(is_soft(band, source.lossy) for band in np.moveaxis(samples.values, 2, 0)):
+        return source
+    tone = bright_tone(brightest_band(samples.values))
+    if tone is None or np.ptp(samples.values, axis=2).max() > TONE_TOLERANCE * tone:  # or it has colours
+        cause = "has lossy compression" if source.lossy else "has soft edges"
+        raise InputError(
+            f"{source.name} {cause}, so its many values are no classes; "
+            "save it as PNG, with one value for each class and without smoothing"
+        )
+    return thresholded(source, tone)
+
+
 def _classes(source: Source) -> ClassMap:
     samples = source.read(source.whole)
-    if is_soft(grey := brightest_band(samples.values), source.lossy):
-        tone = bright_tone(grey)
-        if tone is None or np.ptp(samples.values, axis=2).max() > TONE_TOLERANCE * tone:  # or it has colours
-            cause = "has lossy compression" if source.lossy else "has soft edges"
-            raise InputError(
-                f"{source.name} {cause}, so its many values are no classes; "
-                "save it as PNG, with one value for each class and without smoothing"
-            )
-        source = thresholded(source, tone)
-        samples = source.read(source.whole)
     values, known = samples.values, samples.valid
     if values.dtype.kind == "f":
         known = both_valid(known, ~in_any_band(np.isnan(values)))

@@ -55,7 +55,8 @@ def _soft_tone(mask: Source) -> float | None:
     rows, cols = min(mask.rows, JUDGED_SIDE), min(mask.cols, JUDGED_SIDE)
     grey = brightest_band(mask.read(Window((mask.rows - rows) // 2, (mask.cols - cols) // 2, rows, cols)).values)
     if not is_soft(grey, mask.lossy):
-        return None
+        partly_seen = (rows, cols) != (mask.rows, mask.cols)
+        return float(grey.max() or 255) if mask.lossy and partly_seen else None
     tone = bright_tone(grey)
     if tone is None and mask.lossy:
         raise InputError(

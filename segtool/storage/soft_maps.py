@@ -19,14 +19,16 @@ TWO_TONE_SHARE = 0.9  # of the brighter pixels, and of the darker ones, are that
 
 def is_soft(grey: Array, lossy: bool) -> bool:
     """Whether many of a (rows, cols) map's values are no classes, but noise or the steps of an edge."""
-    if grey.dtype not in (np.uint8, np.uint16) or min(grey.shape) < 2:
+    if grey.dtype != np.uint8 or min(grey.shape) < 2:
         return False
-    corner = grey[:-1, :-1]
-    flat = (corner == grey[1:, :-1]) & (corner == grey[:-1, 1:])
-    counts = np.bincount(corner.ravel(), minlength=int(grey.max()) + 1)
-    stray = np.bincount(corner[flat], minlength=len(counts)) < FLAT_SHARE * counts
-    if stray.sum() < STRAY_VALUES or lossy:
-        return bool(stray.sum() >= STRAY_VALUES)
+    corner = np.ascontiguousarray(grey[:-1, :-1])
+    flat = np.ascontiguousarray((corner == grey[1:, :-1]) & (corner == grey[:-1, 1:]))
+    counts, flat_counts = (
+        cv2.calcHist([corner], [0], only, [256], [0, 256]).ravel() for only in (None, flat.view("u1"))
+    )
+    stray = flat_counts < FLAT_SHARE * counts
+    if lossy or stray.sum() < STRAY_VALUES:
+        return lossy and bool(stray.any())
     grey, around = np.ascontiguousarray(grey), np.ones((3, 3), np.uint8)
     between = (cv2.erode(grey, around) < grey) & (grey < cv2.dilate(grey, around))
     return bool(counts[stray].sum() < corner.size / 2 and between[stray[grey]].mean() >= BETWEEN_SHARE)

@@ -230,3 +230,15 @@ def test_side_files_are_found_in_a_folder_whose_name_is_not_utf8(tmp_path):
         raster = open_raster(folder / name, InputSettings(), None)
         assert raster.info.georeference.transform == PLACE["transform"][:6]
         np.testing.assert_array_equal(raster.read(whole(raster.info)).valid, BANDS[0] > 0)
+
+
+def test_a_vrt_reads_bare_numbers_unless_some_are_missing(tmp_path):
+    (tmp_path / "a.raw").write_bytes(content := b"head" + BANDS[0].astype("<u2").tobytes())
+    (tmp_path / "a.vrt").write_text(
+        '<VRTDataset rasterXSize="90" rasterYSize="70"><VRTRasterBand dataType="UInt16" subClass="VRTRawRasterBand">'
+        "<SourceFilename>a.raw</SourceFilename><ImageOffset>4</ImageOffset></VRTRasterBand></VRTDataset>"
+    )
+    np.testing.assert_array_equal(tile_of(tmp_path / "a.vrt").pixels[..., 0], BANDS[0])
+    (tmp_path / "a.raw").write_bytes(content[:-1])
+    with pytest.raises(InputError, match="cut short"):
+        tile_of(tmp_path / "a.vrt")

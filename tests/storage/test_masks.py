@@ -104,7 +104,8 @@ def test_tiny_objects_and_a_cut_out_photograph_are_not_taken_for_blur(tmp_path):
     for array in (objects, photograph):
         Image.fromarray(array).save(tmp_path / "a.png")
         np.testing.assert_array_equal(kept(RANDOM, tmp_path / "a.png"), array > 0)
-    np.testing.assert_array_equal(read_pair(RANDOM, objects).truths[0], objects)
+    Image.fromarray(objects).save(tmp_path / "a.png")
+    np.testing.assert_array_equal(read_truths(tmp_path / "a.png"), [objects])
 
 
 def test_a_truth_has_its_stored_values(tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 
 from segtool.data.raster import Stack
 from segtool.data.windows import whole
@@ -191,3 +192,32 @@ def test_stacks_of_labels_and_truth_are_read_whole(tmp_path):
     np.testing.assert_array_equal([pair.labels, *pair.truths], [VOLUME % 3, VOLUME % 2])
     with pytest.raises(InputError, match="is 50×40×6 but the truth is 50×40;"):
         read_pair(tmp_path / "labels.tif", VOLUME[0] % 2)
+
+
+def test_pages_that_a_file_calls_channels_are_bands_with_a_note_if_they_are_many(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.tile(VOLUME, (2, 1, 1)), imagej=True)
+    (plane,) = open_planes(tmp_path / "a.tif", DEFAULTS, None)
+    assert plane.info.bands == 12
+    assert "not a stack" in plane.info.notes[0]
+
+
+@pytest.mark.parametrize("shape", [(85, 70, 200), (30, 80, 200), (64, 64, 64)])
+def test_spectra_are_told_from_a_volume_by_their_content(tmp_path, shape):
+    rng = np.random.default_rng(0)
+    spectra = gaussian_filter(rng.normal(size=(4, shape[2])), (0, 8))
+    materials = np.digitize(gaussian_filter(rng.normal(size=shape[:2]), 4), [-0.05, 0, 0.05])
+    np.save(tmp_path / "cube.npy", spectra[materials] + rng.normal(0, 0.02, shape))
+    (plane,) = open_planes(tmp_path / "cube.npy", DEFAULTS, None)
+    assert plane.info.bands == shape[2]
+    fading = gaussian_filter(rng.normal(size=(30, 80, shape[2])), 3) + np.linspace(0, 1, 30)[:, None, None]
+    assert len(read_planes(fading, DEFAULTS, None)) == 30
+    assert (
+        len(
+            read_planes(
+                np.linspace(1, 2, 24)[:, None, None] * (np.eye(64).cumsum(0) + np.arange(64)[:, None] / 9),
+                DEFAULTS,
+                None,
+            )
+        )
+        == 24
+    )

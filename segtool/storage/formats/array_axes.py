@@ -1,4 +1,4 @@
-"""What the axes of a bare array are. It has no tags, so only its shape can tell, and a note says what was taken."""
+"""What the axes of a bare array are. It has no tags, so its shape and content must tell, and a note says how."""
 
 from dataclasses import replace
 
@@ -12,17 +12,14 @@ from segtool.storage.source import Contents, Reading, Source, array_source, chos
 
 COLOUR_BANDS = 4  # a first axis up to this long holds bands, and a longer one planes
 NARROW = 16  # a last axis up to this long holds bands: no image is so narrow
+PROBES = 48  # samples along each axis, from which the content is judged
+LEAST_CORRELATION = 0.3  # between bands that lie a quarter of the spectrum apart
 WORDS = {"T": "time", "Z": "depth", "Y": "rows", "X": "cols", "C": "bands"}
 WAY_OUT = "give a stack as (depth, rows, cols, 1), and bands as (1, rows, cols, bands)"
 
 
-def array_contents(name: str, array: Array, hidden: Bool | None, reading: Reading) -> Contents:
-    """Wrap an array of two to five axes without copying it. `hidden` has its shape, and marks what is not valid."""
-    if array.dtype.kind not in "buif":
-        raise InputError(f"{name} holds values of type {array.dtype}; an image holds real numbers")
-    if not 2 <= array.ndim <= 5 or array.size == 0:
-        raise InputError(f"{name} has shape {array.shape}; an image is (rows, cols) or (rows, cols, bands), not empty")
-    axes = _axes(name, array.shape, reading)
+def array_contents(name: str, array: Array, axes: str, hidden: Bool | None, reading: Reading) -> Contents:
+    """Wrap an array with the axes of `find_axes`, without copying it. `hidden` marks the samples that are not valid."""
     lengths = {axis: length for axis, length in zip(axes, array.shape, strict=True) if length > 1}
     stacked = "".join(axis for axis in "TZ" if axis in lengths)
     obvious = axes == "YX" or (axes == "YXC" and min(array.shape) <= NARROW) or (array.ndim > 3 and not stacked)
@@ -45,8 +42,13 @@ def _in_order(array: Array, axes: str) -> Array:
     return np.einsum(f"{absent}{axes}->TZYXC", array[(None,) * len(absent)])
 
 
-def _axes(name: str, shape: tuple[int, ...], reading: Reading) -> str:
-    """Return a letter for each axis."""
+def find_axes(name: str, array: Array, reading: Reading) -> str:
+    """Return a key of WORDS for each axis, or refuse an array that is no image."""
+    shape = array.shape
+    if array.dtype.kind not in "buif":
+        raise InputError(f"{name} holds values of type {array.dtype}; an image holds real numbers")
+    if not 2 <= len(shape) <= 5 or array.size == 0:
+        raise InputError(f"{name} has shape {shape}; an image is (rows, cols) or (rows, cols, bands), not empty")
     if len(shape) == 2:
         return "YX"
     leading, (first, rows, last) = "TZ"[5 - len(shape) :], shape[-3:]
@@ -58,11 +60,37 @@ def _axes(name: str, shape: tuple[int, ...], reading: Reading) -> str:
         return leading + "CYX"
     if len(shape) == 5 or (leading and shape[0] == 1) or _has_bands_last(first, rows, last, reading):
         return leading + "YXC"
+    like_stack = rows == last or 2 * first <= min(rows, last)
+    if last <= MAX_BANDS and _shows_one_scene(array[(0,) * len(leading)], strictly=like_stack):
+        return leading + "YXC"
     if reading.bands not in ((), (1,)):
-        return leading + "CYX"
-    if rows == last or last > MAX_BANDS or 2 * first <= min(rows, last):
+        return leading + "CYX" if max(reading.bands) <= first and like_stack else leading + "YXC"
+    if like_stack or last > MAX_BANDS:
         return "TZYX"[-len(shape) :]
     raise InputError(f"{name} has shape {shape}, whose first axis may be depth or whose last may be bands; {WAY_OUT}")
+
+
+def _shows_one_scene(cube: Array, strictly: bool) -> bool:
+    """Whether slices far apart along the last axis resemble each other, as bands do and cuts through a stack do not.
+
+    `strictly`, they must do so more than those along the first axis, which may be bands or frames of one scene too.
+    """
+    places = [np.linspace(0, length - 1, min(length, PROBES), dtype=int) for length in cube.shape]
+    sample = np.nan_to_num(cube[np.ix_(*places)].astype(np.float64), posinf=0, neginf=0)
+    rival = _resemblance(sample.T, strictly) if strictly else 0
+    return _resemblance(sample, strictly) > max(LEAST_CORRELATION, rival)
+
+
+def _resemblance(cube: Array, strictly: bool) -> float:
+    """Return the mean correlation of slices that lie a quarter of the last axis apart.
+
+    `strictly` passes over what varies along only one other axis, as the brightness of a stack's planes may.
+    """
+    with np.errstate(all="ignore"):
+        for axis in (0, 1) if strictly else ((0, 1),):
+            cube = cube - cube.mean(axis, keepdims=True)
+        units = np.nan_to_num(cube / np.sqrt(np.square(cube).sum((0, 1))))
+        return float(np.abs((units * np.roll(units, cube.shape[2] // 4, axis=2)).sum((0, 1))).mean())
 
 
 def _has_bands_last(first: int, second: int, last: int, reading: Reading) -> bool:

@@ -15,6 +15,7 @@ from urllib.parse import quote, unquote_to_bytes
 
 import numpy as np
 import rasterio
+from rasterio.session import DummySession
 
 from segtool.errors import InputError
 from segtool.storage.formats.quiet import quietly
@@ -25,9 +26,9 @@ from segtool.storage.limits import check_decoded
 
 LOCAL_DRIVERS = (
     *("GTiff", "PNG", "JPEG", "GIF", "BMP", "WEBP", "PNM", "TGA", "SGI", "JP2OpenJPEG", "NITF", "HFA", "GPKG", "BSB"),
-    *("ENVI", "EHdr", "ERS", "LAN", "RST", "SAGA", "RRASTER", "PCRaster", "ISIS3", "PDS", "PDS4", "VICAR", "FITS"),
-    *("netCDF", "HDF5", "HDF5Image", "BAG", "GRIB", "DTED", "SRTMHGT", "USGSDEM", "BT", "HF2", "RMF", "KRO"),
-    *("AAIGrid", "GRASSASCIIGrid", "GSAG", "GSBG", "GS7BG", "GXF", "ZMap", "XYZ", "SIGDEM", "MBTiles", "ILWIS"),
+    *("ENVI", "EHdr", "ERS", "LAN", "RST", "SAGA", "RRASTER", "ISIS3", "PDS", "PDS4", "VICAR"),
+    *("netCDF", "HDF5", "HDF5Image", "GRIB", "DTED", "SRTMHGT", "USGSDEM", "BT", "HF2", "RMF", "KRO"),
+    *("AAIGrid", "GRASSASCIIGrid", "GSAG", "GSBG", "GS7BG", "GXF", "ZMap", "XYZ", "SIGDEM"),
 )
 OPTIONS = {
     "GDAL_DISABLE_READDIR_ON_OPEN": "TRUE",  # look for side files by name, and do not list the folder for each image
@@ -45,6 +46,7 @@ SERVICE = re.compile(rb"<(GDAL_WM|WCS_GDAL|WM[ST]_|Capabilities|TileMap|GDALTile
 HANDOVERS = ((b"datasetheader", b"translated"), (b"isiscube", b"geotiff"), (b"pds_version_id", b"compressed_file"))
 # Whatever blocks these report, they can only be decoded from the start.
 DECODED_WHOLE = ("GIF", "WEBP", "GRIB", "XYZ", "AAIGrid", "GRASSASCIIGrid", "GSAG", "GXF", "ZMap")
+BESIDE = ":::BASE:::"  # GDAL's word for the folder of the raster
 HEADER_BYTES = 2**20
 MAX_NESTING = 16
 
@@ -65,7 +67,7 @@ class Checked:
 @contextmanager
 def gdal_dataset(path: Path) -> Iterator[Any]:
     """Open a file that has passed `checked_rasters`. The dataset serves one thread, and its cache goes with it."""
-    with rasterio.Env(**OPTIONS), quietly(), _open(path) as dataset:
+    with rasterio.Env(session=DummySession(), **OPTIONS), quietly(), _open(path) as dataset:
         yield dataset
 
 
@@ -83,35 +85,33 @@ def _check(path: Path, found: dict[Path, Checked], depth: int) -> None:
         raise InputError(f"{path} names itself as a source, or its sources are nested over {MAX_NESTING} deep")
     if SERVICE.search(read_head(path)):
         raise InputError(f"{path} describes a web service or a catalogue, and segtool reads only local images")
-    for notes in existing(str(path), [".aux.xml"]):
-        if named := re.search(rb"OVERVIEW_FILE[^>]*>([^<]*)", notes.read_bytes(), re.IGNORECASE):
-            name = os.fsdecode(named[1]).strip()
-            if ADDRESS.search(name) or not name.startswith(":::BASE:::"):
-                raise refuse_address(notes, name)
-            for overview in existing(str(path.parent / name.removeprefix(":::BASE:::")), [""]):
-                _check(overview, found, depth + 1)
-    for companion in existing(str(path), [".msk", ".ovr"]):
-        _check(companion, found, depth + 1)
-    if format_of(path) == "Vrt":
-        sources = vrt_sources(path)
-        for source in sources:
-            if not source.raw:
-                _check(source.path, found, depth + 1)
-        found[path] = Checked([path, *(source.path for source in sources)], in_strips=False, decoded_whole=False)
-        return
+    is_vrt = format_of(path) == "Vrt"
+    sources = vrt_sources(path) if is_vrt else []
+    for raster in existing(str(path), [".msk", ".ovr"]) + [source.path for source in sources if not source.raw]:
+        _check(raster, found, depth + 1)
+    _check_header(path)
+    with gdal_dataset(path) as dataset:
+        if overviews := dataset.get_tag_item("OVERVIEW_FILE", "OVERVIEWS"):  # GDAL opens it when it lists the files
+            if ADDRESS.search(overviews) or not overviews.startswith(BESIDE):
+                raise refuse_address(path, overviews)
+            for raster in existing(str(path.parent / overviews.removeprefix(BESIDE)), [""]):
+                _check(raster, found, depth + 1)
+        _check_size(path, dataset)
+        files = [path, *(source.path for source in sources)] if is_vrt else list(map(_local_path, dataset.files))
+        in_strips = any(cols >= dataset.width for _, cols in dataset.block_shapes)
+        found[path] = Checked(files, in_strips, dataset.driver in DECODED_WHOLE)
+
+
+def _check_header(path: Path) -> None:
     with path.open("rb") as file:
         header = file.read(HEADER_BYTES).partition(b"\0")[0].lower()
-    if any(start in header and word in header for start, word in HANDOVERS):
-        raise InputError(f"{path} is a header that points to an image in another format; give that image instead")
-    if header.startswith((b"cdf\x01", b"cdf\x02")):
-        from scipy.io import netcdf_file
+        if any(start in header and word in header for start, word in HANDOVERS):
+            raise InputError(f"{path} is a header that points to an image in another format; give that image instead")
+        if header.startswith((b"cdf\x01", b"cdf\x02")):
+            from scipy.io import netcdf_file
 
-        with path.open("rb") as file:
+            file.seek(0)
             netcdf_file(file, mmap=True).close()  # it raises for a file that was cut short, where GDAL reads zeros
-    with gdal_dataset(path) as dataset:
-        _check_size(path, dataset)
-        in_strips = any(cols >= dataset.width for _, cols in dataset.block_shapes)
-        found[path] = Checked([_local_path(name) for name in dataset.files], in_strips, dataset.driver in DECODED_WHOLE)
 
 
 def _check_size(path: Path, dataset: Any) -> None:

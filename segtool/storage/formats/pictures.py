@@ -9,7 +9,6 @@ from typing import IO, Any
 import numpy as np
 
 from segtool.data.raster import Stack
-from segtool.storage.formats.animations import Frames
 from segtool.storage.formats.pillow_images import orientation_of, pillow_source, plain_mode, without_alpha
 from segtool.storage.formats.png_chunks import without_large_metadata
 from segtool.storage.formats.side_files import side_files
@@ -103,6 +102,8 @@ def _with_side_files(path: Path, source: Source, reading: Reading) -> Source:
 
 def _animation(path: Path, kind: str, image: Any, chosen: range, indices: bool) -> Contents:
     """Every frame gets the bands of the first. Only a GIF's first frame has indices, so a GIF gives colours."""
+    from segtool.storage.formats.animations import Frames
+
     mode = plain_mode(image, indices and kind != "Gif")
     content = path.read_bytes()  # no file stays open
     frames = Frames(str(path), lambda: _open(io.BytesIO(content), kind), {"L": "LA", "RGB": "RGBA"}.get(mode, mode))

@@ -12,6 +12,7 @@ from segtool.data.raster import Stack
 from segtool.errors import InputError
 from segtool.storage.source import StackError, chosen_planes
 
+IMAGEJ_COLOURS = 7  # more channels than ImageJ can blend may be planes whose writer named no axes
 PREVIEW_SHARE = 0.5  # a later image with at most this share of the first one's pixels is a preview or slide label
 
 
@@ -44,6 +45,8 @@ def find_planes(name: str, tiff: Any, page: int | None) -> Layout:
     kept = [series for series in images if _area(series) > PREVIEW_SHARE * _area(images[0])]
     notes = ("The file's smaller images were passed over; --page reads them.",) * (len(kept) < len(images))
     planes = _in_file_order(kept)
+    if kept[0].kind == "imagej" and len(planes) == 1 and len(planes[0].pages) > IMAGEJ_COLOURS:
+        notes += (f"The file calls its {len(planes[0].pages)} pages channels, so they are bands and not a stack.",)
     if len(planes) == 1:
         return Layout(planes, None, notes)
     table, axes = _page_table(kept[0])

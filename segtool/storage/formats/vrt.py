@@ -52,7 +52,20 @@ def _sources_below(path: Path, root: ElementTree.Element) -> Iterator[VrtSource]
                 raise refuse_address(path, text)
             if field in SOURCE_FIELDS:
                 relative = attributes.get("relativetovrt", "1" if raw else "0") != "0"
-                yield VrtSource(_local_file(path, text.strip(), relative), raw)
+                file = _local_file(path, text.strip(), relative)
+                if raw and _raw_end(root, parent) > file.stat().st_size:  # GDAL would fill in zeros
+                    raise InputError(f"{file} is damaged or cut short: it holds fewer pixels than {path} says")
+                yield VrtSource(file, raw)
+
+
+def _raw_end(root: ElementTree.Element, band: ElementTree.Element) -> int:
+    """Return the place in its file after the last sample of a band of bare numbers."""
+    given = _attributes(root) | _attributes(band) | {_plain(child.tag): child.text or "" for child in band}
+    rows, cols = int(given["rasterysize"]), int(given["rasterxsize"])
+    sample = int(re.sub(r"\D", "", given.get("datatype", "")) or 8) // 8
+    across = int(given.get("pixeloffset", sample))
+    down = int(given.get("lineoffset", across * cols))
+    return int(given.get("imageoffset", 0)) + max(0, (rows - 1) * down) + max(0, (cols - 1) * across) + sample
 
 
 def _local_file(vrt: Path, name: str, relative: bool) -> Path:
