@@ -23,7 +23,8 @@ def file_or_array(name: str, given: Path | ArrayLike, reading: Reading) -> Conte
 def array_raster(array: ArrayLike, settings: InputSettings, mask: ArrayLike | None) -> Raster:
     """Wrap an array of one plane. It is never changed, and plain uint8 is not even copied."""
     source = given_contents("the image", array, Reading(settings.page, settings.bands)).only()
-    return source_raster(source, settings, None if mask is None else given_source("the mask", mask, indices=True))
+    marks = None if mask is None else given_contents("the mask", mask, Reading(indices=True)).only()
+    return source_raster(source, settings, marks)
 
 
 def given_contents(name: str, given: ArrayLike, reading: Reading) -> Contents:
@@ -38,11 +39,6 @@ def given_contents(name: str, given: ArrayLike, reading: Reading) -> Contents:
     hidden = getattr(given, "mask", None)  # asking np.ma would import it
     is_masked = isinstance(hidden, np.ndarray) and hidden.shape == array.shape
     return array_contents(name, array, find_axes(name, array, reading), hidden if is_masked else None, reading)
-
-
-def given_source(name: str, given: ArrayLike, *, indices: bool = False) -> Source:
-    """Wrap an array or a Pillow image of one plane."""
-    return given_contents(name, given, Reading(indices=indices)).only()
 
 
 def _pillow_image(name: str, image: Any, indices: bool) -> Source:

@@ -8,9 +8,10 @@ import pytest
 from segtool.data.raster import Window
 from segtool.errors import InputError
 from segtool.settings.run import InputSettings
-from segtool.storage.formats.detection import open_source
+from segtool.storage.formats.detection import open_contents
 from segtool.storage.images import open_raster
 from segtool.storage.rasters import Selection
+from segtool.storage.source import Reading
 
 STACKS = {"ome/z-series.ome.tif", "pillow/dispose_none.gif", "pillow/multipage.tiff", "shapes/shapes_tiled_multi.tif"}
 EMPTY = {"geo/all-nodata.tif"}
@@ -22,7 +23,7 @@ def expected(shared_data):
 
 
 def agrees(path, expected):
-    source = open_source(path, 1, indices=False)
+    source = open_contents(path, Reading(page=1)).only()
     samples = Selection(source, (), None, ()).read(source.whole)
     values = samples.values
     valid = np.ones(values.shape[:2], bool) if samples.valid is None else samples.valid

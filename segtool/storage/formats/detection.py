@@ -4,7 +4,7 @@ from pathlib import Path
 
 from segtool.errors import InputError
 from segtool.storage.formats.signatures import format_of
-from segtool.storage.source import Contents, Reading, Source, decoding
+from segtool.storage.source import Contents, Reading, decoding
 from segtool.storage.suffixes import CAMERA_RAW_SUFFIXES
 
 
@@ -25,8 +25,3 @@ def open_contents(path: Path, reading: Reading) -> Contents:
         from segtool.storage.formats.pictures import open_picture as reader
     with decoding(str(path)):
         return reader(path, reading)
-
-
-def open_source(path: Path, page: int | None, *, indices: bool) -> Source:
-    """Open one plane of an image file. With `indices`, a palette image gives its indices and not its colours."""
-    return open_contents(path, Reading(page, indices=indices)).only()
