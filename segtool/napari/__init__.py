@@ -1,0 +1,1 @@
+"""The napari plugin. It calls only segtool's public functions."""
