@@ -59,12 +59,12 @@ def _class_of(shape: Shape, path: Path) -> PaintedClass:
 
 
 def _plane_of(shape: Shape, path: Path, info: RasterInfo, planes: int) -> int:
-    """Read the property `plane`, which counts from 1 as --page does, or QuPath's place along each axis."""
+    """Read the property `plane`, which counts from 0 as segtool writes it, or QuPath's place along each axis."""
     if info.stack is None:
         return 0
     properties, axes = _properties(shape), shape.feature["geometry"].get("plane")
     if "plane" in properties:
-        plane = int(properties["plane"]) - 1
+        plane = int(properties["plane"])
     elif axes or "objecttype" in properties:  # QuPath does not name the first plane
         plane = 0
         for axis, length in zip(info.stack.axes, info.stack.shape, strict=True):
@@ -72,5 +72,5 @@ def _plane_of(shape: Shape, path: Path, info: RasterInfo, planes: int) -> int:
     else:
         raise InputError(f"{info.name} is a stack, so feature {shape.number} of {path} needs the property `plane`")
     if not 0 <= plane < planes:
-        raise InputError(f"feature {shape.number} of {path} is on plane {plane + 1}, but {info.name} has {planes}")
+        raise InputError(f"feature {shape.number} of {path} is on plane {plane}, but {info.name} has 0 to {planes - 1}")
     return plane
