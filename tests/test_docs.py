@@ -8,12 +8,11 @@ import sys
 from pathlib import Path
 
 import distributed
-import numpy as np
 import pytest
+import tifffile
 
 from tests.cli.outputs import files
 from tests.conftest import three_textures
-from tests.storage.test_images import write_geotiff
 
 TOP = Path(__file__).parents[1]
 PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *(TOP / "docs").glob("*.md")]
@@ -47,11 +46,21 @@ def test_the_examples_run(page):
         exec(program, {})
 
 
+def write_bands_with_vrt():
+    """Write what the recipe's call to gdalbuildvrt would."""
+    band = '<VRTRasterBand dataType="Byte" band="{0}"><SimpleSource>{1}</SimpleSource></VRTRasterBand>'
+    bands = ""
+    for number in range(1, 5):
+        tifffile.imwrite(f"B{number}.tif", three_textures(number))
+        bands += band.format(number, f'<SourceFilename relativeToVRT="1">B{number}.tif</SourceFilename>')
+    Path("scene.vrt").write_text(f'<VRTDataset rasterXSize="144" rasterYSize="96">{bands}</VRTDataset>')
+
+
 def test_the_recipes_run_and_write_the_files_that_they_name(dask, monkeypatch):
     address, _, add_worker = dask
     add_worker()
     monkeypatch.setenv("SCHEDULER", address)
-    write_geotiff("scene.tif", np.dstack([three_textures(band) for band in range(4)]), photometric="minisblack")
+    write_bands_with_vrt()
     with distributed.Client(address) as client:
         client.wait_for_workers(1, timeout=120)
     for script in blocks("docs/recipes.md", "sh"):
