@@ -17,9 +17,14 @@ from segtool.modes.base import Sample
 from segtool.settings.root import Settings
 
 
-def fit_model(rasters: Sequence[Raster], method: Method, settings: Settings, progress: Progress = silent) -> Fit:
-    """Find one set of classes in a bounded sample of some images."""
-    lit = light_images(rasters, settings.input, surround=settings.k != 1)
+def fit_model(
+    rasters: Sequence[Raster], method: Method, settings: Settings, progress: Progress = silent, *, reusable: bool = True
+) -> Fit:
+    """Find one set of classes in a bounded sample of some images.
+
+    A model that is not `reusable` is a little quicker to fit, but cannot judge the exposure of other images.
+    """
+    lit = light_images(rasters, settings.input, surround=settings.k != 1, reusable=reusable)
     own_settings = settings if lit.light.surround is None else leaving_a_class(settings)
     choice = choose_mode(lit, own_settings)
     if mode_named(choice.mode).whole_images:

@@ -14,7 +14,7 @@ from segtool.data.model import InitialLabels, Model
 from segtool.data.progress import Mapper, Progress, silent
 from segtool.data.raster import Raster, Window
 from segtool.data.strokes import Strokes
-from segtool.engine.light import check_bands, light_image
+from segtool.engine.light import check_bands, light_image, made_reusable
 from segtool.engine.scaling import labelled_part, labelling_scale
 from segtool.engine.strokes import keep_painted
 from segtool.engine.tiling import label_raster
@@ -50,6 +50,11 @@ class Labelling:
     settings: Settings
     initial: InitialLabels | None = None  # where the model was fitted to this one image
     strokes: Sequence[Strokes | None] = ()  # one for each plane, if any is painted
+    reusable: bool = True  # False where the model was fitted to these planes with `reusable=False`
+
+    def reusable_model(self) -> Model[Any]:
+        """Return the model with its legend, ready to be saved or applied to other images."""
+        return replace(self.model if self.reusable else made_reusable(self.model, self.planes), legend=self.legend)
 
     @property
     def legend(self) -> Legend:

@@ -45,8 +45,14 @@ class LitImages(Sequence[LitRaster]):
         return _lit(raster, self.light, self._lightings[index])
 
 
-def light_images(rasters: Sequence[Raster], settings: InputSettings, *, surround: bool = False) -> LitImages:
-    """Fit the light of some images. With `surround`, a blank surround that most have is set apart as no data."""
+def light_images(
+    rasters: Sequence[Raster], settings: InputSettings, *, surround: bool = False, reusable: bool = True
+) -> LitImages:
+    """Fit the light of some images.
+
+    With `surround`, a blank surround that most have is set apart as no data. Unless the light is to be `reusable`, the
+    looks of a lone image are not learnt, as only other images would be compared with them.
+    """
     studies = _studies(rasters, settings, surround)
     first, is_rgb = next(studies), rasters[0].info.is_rgb
     bands = first.survey.values.shape[2]
@@ -56,7 +62,7 @@ def light_images(rasters: Sequence[Raster], settings: InputSettings, *, surround
     looks, probes, surrounds, same_white = [], [], [], True
     for study in chain([first], studies):  # each survey is dropped before the next is taken
         gain = np.float32(_depth_gains(study, first.units, settings)[0])
-        looks.append(study.appearance(ranges / gain))
+        looks.append(study.appearance(ranges / gain) if reusable or len(rasters) > 1 else None)
         probes += [study.probes * gain] if probed else []
         surrounds += [] if study.surround is None else [study.surround]
         if not first.stated_white:
@@ -80,6 +86,14 @@ def light_image(raster: Raster, model: Model[Any], settings: InputSettings, ligh
     # At another scale than the fit's the image has another magnification, so its blocks cannot be compared.
     light = model.light if settings.scale == model.settings.input.scale else replace(model.light, known=None)
     return _lit(raster, light, lighting or _find_lighting(raster, light, settings))
+
+
+def made_reusable(model: Model[Any], rasters: Sequence[Raster]) -> Model[Any]:
+    """Return a model that was fitted to these images, with any looks that its fit did not learn."""
+    if model.light is None or model.light.known is not None:
+        return model
+    known = light_images(rasters, model.settings.input, surround=model.light.surround is not None).light.known
+    return replace(model, light=replace(model.light, known=known))
 
 
 def check_bands(info: RasterInfo, bands: int, is_rgb: bool, owner: str) -> None:

@@ -7,7 +7,6 @@ its mean, which is steady in a texture, and its highest and lowest values, which
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.polynomial import legendre
 
@@ -21,8 +20,8 @@ LEAST_BLOCK = 4  # its side, in the image of half the size
 LEAST_PAIRS = 64
 LEAST_COVER = 0.75  # the share of a block that must be valid
 LAGS = (2, 4)  # in blocks, between the two of a pair
-ROUNDS = 5
-PLACES_PER_BLOCK = 4  # at which single pixels are compared
+ROUNDS = 4
+PLACES_PER_BLOCK = 2  # at which single pixels are compared
 DARK = 0.02  # of the mean tone, added before the logarithm so that black does not dominate
 LEAST_NOISE = 0.002  # of a log tone: a third of a grey level at mid-grey
 QUANTILE, ITS_SIGMAS = 0.3, 0.385  # noise is judged from this quantile of |difference|, since many pairs are outliers
@@ -120,11 +119,11 @@ def _blocks(survey: Survey) -> _Blocks | None:
         return np.asarray(combine.reduce(np.ascontiguousarray(strips.reshape(rows, cols, side).transpose(2, 0, 1))))
 
     with np.errstate(all="ignore"):  # invalid pixels hold anything
-        tone = _halved(mean_band(survey.values[part]))
+        tone = _halved(survey.values[part])
     if survey.valid is None:
         counts, known, lows = np.full((rows, cols), side**2, np.float32), tone, tone
     else:
-        valid = _halved(survey.valid[part].astype(np.float32)) == 1
+        valid = _halved(survey.valid[part][..., None]) == 1
         counts, known = per_block(np.add, valid.astype(np.float32)), np.where(valid, tone, np.float32(0))
         lows = np.where(valid, tone, np.float32(np.inf))
     usable = counts >= LEAST_COVER * side**2
@@ -152,11 +151,15 @@ def mean_band(values: Array) -> Float32:
     bands = values.shape[-1]
     if bands == 1:
         return np.asarray(values[..., 0], np.float32)
-    return np.asarray(values, np.float32) @ np.full(bands, 1 / bands, np.float32)
+    means = np.asarray(values, np.float32).reshape(-1, bands) @ np.full(bands, 1 / bands, np.float32)
+    return means.reshape(values.shape[:-1])
 
 
-def _halved(plane: Float32) -> Float32:
-    return np.asarray(cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.float32)
+def _halved(values: Array) -> Float32:
+    """Return the mean of all bands over squares of four pixels."""
+    rows, cols, bands = values.shape
+    sums = np.add(values[::2], values[1::2], dtype=np.float32).reshape(-1, 2 * bands)
+    return (sums @ np.full(2 * bands, 1 / (4 * bands), np.float32)).reshape(rows // 2, cols // 2)
 
 
 def _pairs(planes: Array, lags: tuple[int, ...]) -> list[tuple[Array, Array]]:
