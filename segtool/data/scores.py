@@ -1,15 +1,19 @@
 """How well labels agree with ground truth."""
 
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Match: TypeAlias = Literal["each", "once", "none"]
+"""Classes are matched to the true ones for each image, once for all images, or not at all: their ids are compared."""
 
 
 @dataclass(frozen=True)
 class Score:
     """The measures of one label map, or of many. Shares lie in 0..1; several truths of one image are averaged."""
 
-    error: float  # the share of pixels that are wrong after the best one-to-one matching of classes
+    error: float  # the share of pixels that are wrong once classes are matched one to one
     mean_iou: float  # over the true classes, each against its match
-    class_iou: dict[int, float]  # by truth value; empty for several truths or images, whose values are unrelated
+    class_iou: dict[int, float]  # by truth value; empty for several truths or images whose values are unrelated
     cs: float  # correct segments: the share of true classes that overlap a class by 75% both ways
     cs_area: float  # the share of pixels that lie in those overlaps
     ari: float  # adjusted Rand index
@@ -20,6 +24,8 @@ class Score:
     true_classes: float
     unlabelled: float  # the share of pixels left out for having label 0
     pixels: int  # those compared, once for each truth
+    match: Match
+    notes: tuple[str, ...] = ()  # on how the files were read
 
 
 @dataclass(frozen=True)

@@ -5,22 +5,23 @@ from dataclasses import fields
 from statistics import fmean
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from segtool.data.arrays import Float64
-from segtool.data.scores import Score
+from segtool.data.scores import Match, Score
 from segtool.scoring.contingency import Contingency
+from segtool.scoring.matching import Matching
 
 CORRECT_OVERLAP = 0.75  # the Prague benchmark's threshold for a correct segment
 
 
-def measure(table: Contingency) -> Score:
-    """Return every measure of one label map against one truth."""
-    counts = table.counts
+def measure(table: Contingency, matching: Matching, match: Match) -> Score:
+    """Return every measure of one label map against one truth. `match` says where the `matching` came from."""
+    counts, ious = table.counts, table.ious
     true_areas, areas, total = counts.sum(axis=1), counts.sum(axis=0), counts.sum()
-    ious = counts / (true_areas[:, None] + areas - counts)
-    # Among matchings with equally many right pixels the best IoU wins, so that the order of ids changes nothing.
-    true_classes, matches = linear_sum_assignment(counts + ious / (min(counts.shape) + 1), maximize=True)
+    columns = {label: column for column, label in enumerate(table.label_values.tolist())}
+    partners = [matching.get(value) for value in table.truth_values.tolist()]
+    true_classes = [row for row, label in enumerate(partners) if label in columns]
+    matches = [columns[partners[row]] for row in true_classes]
     class_ious = np.zeros(len(counts))
     class_ious[true_classes] = ious[true_classes, matches]
     correct = counts >= CORRECT_OVERLAP * np.maximum(true_areas[:, None], areas)
@@ -39,6 +40,7 @@ def measure(table: Contingency) -> Score:
         true_classes=len(true_areas),
         unlabelled=float(table.unlabelled / (table.unlabelled + total)),
         pixels=int(total),
+        match=match,
     )
 
 
@@ -46,13 +48,15 @@ def combine(scores: Sequence[Score]) -> Score:
     """Average over the truths of an image, or over images. As in the BSDS benchmark, covering is pooled by area."""
     if len(scores) == 1:
         return scores[0]
-    averaged = {field.name for field in fields(Score)} - {"class_iou", "covering", "pixels"}
+    averaged = {field.name for field in fields(Score)} - {"class_iou", "covering", "pixels", "match", "notes"}
     pixels = [score.pixels for score in scores]
     return Score(
         **{name: fmean(getattr(score, name) for score in scores) for name in averaged},
         class_iou={},
         covering=fmean([score.covering for score in scores], pixels),
         pixels=sum(pixels),
+        match=scores[0].match,
+        notes=(),
     )
 
 

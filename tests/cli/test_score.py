@@ -81,3 +81,53 @@ def test_what_cannot_be_scored_gets_one_line(tmp_path):
         result = score(*words)
         assert (result.exit_code, result.stderr.count("\n"), result.stdout) == (status, 1, "")
         assert reason in result.stderr
+
+
+def swapped_run(tmp_path):
+    """Two images with one truth, whose labels are right but for their ids: 2, 3 in a large one and 3, 2 in a small."""
+    truth = np.repeat(np.uint8([[1, 1, 2, 2]]), 6, axis=0)
+    for name, labels, rows in (("a", truth + 1, 6), ("b", 4 - truth, 2)):
+        save(tmp_path / f"labels/{name}.png", labels[:rows])
+        save(tmp_path / f"truth/{name}.png", truth[:rows])
+    return tmp_path / "labels", tmp_path / "truth"
+
+
+@pytest.mark.parametrize(
+    ("match", "errors", "ious"),
+    [
+        ("each", [0, 0, 0], {}),
+        ("once", [0, 1, 0.25], {"1": 0.6, "2": 0.6}),
+        ("none", [1, 0.5, 0.875], {"1": 0, "2": 1 / 7}),
+    ],
+)
+def test_one_matching_shows_ids_that_change_between_images(tmp_path, match, errors, ious):
+    rows = list(map(json.loads, score(*swapped_run(tmp_path), "--match", match, "--json").stdout.splitlines()))
+    assert [(row["error"], row["match"]) for row in rows] == [(error, match) for error in errors]
+    assert rows[-1]["class_iou"] == pytest.approx(ious)
+
+
+def test_a_run_of_apply_is_matched_once_and_other_runs_per_image(run, picture, tmp_path):
+    picture("images/a.png")
+    save(tmp_path / "truth/a.png", np.indices((96, 144), np.uint8)[1] // 48)
+    run("fit", "images", "-k", 3, "-o", "model.npz")
+    run("apply", "model.npz", "images", "-o", "applied")
+    run("segment-pdc", "images", "-k", 3, "-o", "alone")
+
+    def match(*words):
+        return json.loads(run("score", *words, "--json").stdout.splitlines()[-1])["match"]
+
+    assert match("applied", "truth") == match("applied/labels", "truth") == "once"
+    assert match("alone", "truth") == match("applied", "truth", "--regions") == "each"
+    assert match("applied", "truth", "--match", "none") == "none"
+    assert "must be each" in run("score", "applied", "truth", "--regions", "--match", "once", status=None).stderr
+
+
+def test_a_stack_is_scored_under_one_matching(tmp_path):
+    truth = np.stack([TRUTH] * 5)
+    labels = truth + 1
+    labels[0] = 3 - TRUTH
+    for name, planes in (("labels", labels), ("truth", truth)):
+        tifffile.imwrite(tmp_path / f"{name}.tif", planes, photometric="minisblack")
+    files = tmp_path / "labels.tif", tmp_path / "truth.tif"
+    assert json.loads(score(*files, "--json").stdout)["error"] == pytest.approx(0.75 / 5)
+    assert json.loads(score(*files, "--json", "--regions").stdout)["classes"] == 15
