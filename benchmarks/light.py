@@ -19,7 +19,7 @@ from segtool.storage.arrays import array_raster
 
 HELP = """Print two tables in Markdown: the share of each set that is evened out, and the error under changes of light.
 
-The limits in segtool/features/shading.py were set from the first table.
+The limits in segtool/features/uneven_light.py were set from the first table.
 """
 DEFAULT_SETS = "brodatz5,patches7,outex,prague-grey,phases,outdoor"
 

@@ -13,8 +13,9 @@ from segtool.engine.surround import Surrounded
 from segtool.features.exposure import Appearance
 from segtool.features.levels import byte_white, common_range, find_units
 from segtool.features.looks import take_looks
-from segtool.features.shading import correction, find_shading
+from segtool.features.shading import correction
 from segtool.features.surround import find_surround
+from segtool.features.uneven_light import find_shading
 from segtool.settings.run import InputSettings
 from segtool.storage.rasters import crop_window
 from segtool.storage.source import Samples

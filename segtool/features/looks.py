@@ -12,7 +12,8 @@ import numpy as np
 from segtool.data.arrays import Float32
 from segtool.data.light import Exposure, Shading
 from segtool.data.survey import Survey, spread_pixels
-from segtool.features.shading import correction, mean_band
+from segtool.features.block_tones import mean_band
+from segtool.features.shading import correction
 
 SIDE = 32  # of a block
 PAIRS = 64  # of blocks that touch
