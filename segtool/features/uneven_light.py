@@ -14,6 +14,7 @@ from segtool.features.block_tones import CALMEST, LAGS, BlockTones, block_tones,
 from segtool.features.shading import CAUCHY_WIDTH, Gain, fit_gain, noise, refined_shading
 
 LEAST_RATIO, MOST_RATIO = 1.03, 8  # of the brightest place to the darkest
+LEAST_CONTENT = 0.15  # the spread of what is left besides noise, over that of the gain: near 0 for a bare ramp or dome
 # For flat tones:
 LEAST_GATHERING = 2  # like tones anywhere in the image come this many times closer
 MOST_BLUR = 0.55  # and are then this close, where 1 is a continuum of tones
@@ -23,7 +24,6 @@ FAINT_EVIDENCE, STRONG_RATIO = 0.008, 1.5  # less will do for a strong gain over
 LEAST_SHARPENING = 0.75  # the rise in the log count of pairs that agree closely, as a share of that evidence
 MOST_DRIFT = 1.7  # far blocks differ this many times as much as near ones: about 1 in textures, 2 to 4 in a terrain
 DRIFT_PER_GRAIN, MOST_GRAIN = 0.4, 4  # more is allowed for each factor of e by which pixels differ more than blocks
-LEAST_CONTENT = 0.15  # the spread of what is left besides noise, over that of the gain: near 0 for a bare ramp or dome
 DRIFT_QUANTILE = 0.3
 
 
@@ -44,7 +44,9 @@ def _gathers_flat_tones(blocks: BlockTones, gain: Gain) -> bool:
     """Whether the calm spots of the whole image fall into a few narrow peaks once the gain is removed."""
     tones = np.array([blocks.tones[CALMEST], blocks.tones[CALMEST] - gain.surface])[:, blocks.usable]
     before, after = noise(tones - tones[:, np.random.default_rng(0).permutation(tones.shape[1])])
-    return bool(before > LEAST_GATHERING * after and after < MOST_BLUR * math.sqrt(2) * tones[1].std())
+    spread = tones[1].std()
+    several = spread > LEAST_CONTENT * gain.surface[blocks.usable].std()
+    return bool(several and before > LEAST_GATHERING * after and after < MOST_BLUR * math.sqrt(2) * spread)
 
 
 def _steadies_textures(survey: Survey, blocks: BlockTones, gain: Gain) -> bool:

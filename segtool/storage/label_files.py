@@ -84,11 +84,6 @@ def read_truths(path: Path) -> list[Array]:
     return [_class_map(contents, drawn=True).values for contents in _open_maps("the truth", path)]
 
 
-def as_labels(name: str, given: ArrayLike) -> Array:
-    """Check that an array is a label map, and return it as integers."""
-    return _class_map(_only_map(name, given)).values
-
-
 def _only_map(name: str, given: Path | ArrayLike) -> Contents:
     maps = _open_maps(name, given)
     if len(maps) > 1:

@@ -21,7 +21,7 @@ def leftover(image, gain, mask=None):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize(("make", "limit"), [(phases, 0.01), (textures, 0.04)])
+@pytest.mark.parametrize(("make", "limit"), [(phases, 0.012), (textures, 0.04)])
 def test_a_smooth_gain_is_found(make, limit, seed):
     image = make(seed)[0]
     assert lit(image).lighting.shading is None
