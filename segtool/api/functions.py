@@ -42,7 +42,7 @@ from segtool.parallel.threads import single_threaded
 from segtool.settings.root import Settings
 
 if TYPE_CHECKING:
-    from segtool.data.scores import Score, Scores
+    from segtool.data.scores import Match, Score, Scores
 
 
 def segment_pdc(
@@ -152,6 +152,7 @@ def score(
     labels: Image | Segmentation,
     truth: Image,
     *,
+    match: "Match | None" = None,
     ignore: int | None = None,
     regions: bool = False,
     zero_is_class: bool = False,
@@ -159,12 +160,16 @@ def score(
     """Compare labels with ground truth, or with a list of truths. Two folders give `Scores`, by name and in total.
 
     Pixels whose truth is `ignore` are left out, and so are those labelled 0 unless `zero_is_class`. With `regions`,
-    each connected region of the labels is a segment of its own.
+    each connected region of the labels is a segment of its own. `match` is each, once or none; by default it follows
+    the run, as in the command.
     """
     from segtool.engine.scoring import Rules, score_folders, score_pair
+    from segtool.runs.matching import usual_match
 
-    rules = Rules(ignore, regions, zero_is_class)
     found, true = path_or_array(labels.labels if isinstance(labels, Segmentation) else labels), path_or_array(truth)
+    guided = isinstance(labels, Segmentation) and labels.mode == "guided"
+    usual = "each" if regions else "none" if guided else usual_match(found) if isinstance(found, Path) else "each"
+    rules = Rules(ignore, regions, zero_is_class, match or usual)
     if isinstance(found, Path) and isinstance(true, Path) and found.is_dir() and true.is_dir():
         return score_folders(found, true, rules)
     return score_pair(found, true, rules)
@@ -173,7 +178,9 @@ def score(
 def _segment(image: Image, mask: Image | None, method: Method, settings: Settings, core_count: int) -> Segmentation:
     with single_threaded():
         planes = kept_planes(image, mask, settings)
-        fitted = fit_model(planes, method, settings)
-        result = segmentation(Labelling(fitted.model, planes, settings, fitted.initial), core_count, fitted.notes)
+        fitted = fit_model(planes, method, settings, reusable=False)
+        result = segmentation(
+            Labelling(fitted.model, planes, settings, fitted.initial, reusable=False), core_count, fitted.notes
+        )
     areas = (np.count_nonzero(result.labels == label) for label in range(1, result.k + 1))
     return replace(result, notes=result.notes + lost_classes(areas))

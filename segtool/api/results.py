@@ -99,7 +99,7 @@ class Segmentation:
     @property
     def model(self) -> Model:
         """The classes, to be saved or applied to other images."""
-        return Model(replace(self._labelling.model, legend=self._labelling.legend))
+        return Model(self._labelling.reusable_model())
 
     @cached_property
     def confidence(self) -> Float32:

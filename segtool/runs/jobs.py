@@ -32,7 +32,7 @@ def segment(job: Job, method: Method) -> Record:
     from segtool.engine.labelling import Labelling, lost_classes
 
     began = perf_counter()
-    fit = fit_model(job.planes, method, job.settings, job.progress)
+    fit = fit_model(job.planes, method, job.settings, job.progress, reusable=False)
     job = replace(job, record=replace(job.record, timings={"fit": perf_counter() - began}))
     record = label_image(job, Labelling(fit.model, job.planes, job.settings, fit.initial))
     if "plots" in job.settings.output.save:
@@ -110,7 +110,7 @@ def validate_image(job: Job) -> Record:
     from segtool.runs.previews import PREVIEW_SIDE, Preview, reduced
     from segtool.storage.spool import spooled
 
-    fit = fit_model(job.planes, "hier", job.settings, job.progress)
+    fit = fit_model(job.planes, "hier", job.settings, job.progress, reusable=False)
     model, shown = fit.model, job.planes[len(job.planes) // 2]
     labelling = Labelling(model, [shown], job.settings, fit.initial)
     (plane,) = labelling.each_plane(RequestedMaps(leaves=True), job.mapper, job.progress)
