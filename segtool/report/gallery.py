@@ -29,7 +29,7 @@ def report_html(title: str, entries: Sequence[Entry], failures: Sequence[Failure
     """Return the page. It needs nothing but the run folder's own files, and names no folder outside it."""
     from jinja2 import Environment, PackageLoader
 
-    from segtool.report.overlay import TINT
+    from segtool.report.overlay import MOST_BORDER, TINT
     from segtool.report.palette import hex_colours
 
     records = [entry.record for entry in entries]
@@ -46,7 +46,7 @@ def report_html(title: str, entries: Sequence[Entry], failures: Sequence[Failure
         "settings": list(settings.values()),
         "colours": hex_colours(max((len(record.tree) for record in records), default=0))[1:],
         "tint": TINT,
-        "mostBorder": 0.25,
+        "mostBorder": MOST_BORDER,
     }
     environment = Environment(loader=PackageLoader("segtool.report", "page"), autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

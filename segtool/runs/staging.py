@@ -27,7 +27,7 @@ def check_destination(folder: RunFolder, inputs: Iterable[Path], overwrite: bool
     used = [folder.root / part for part in sorted(OUTPUT_FOLDERS) if os.path.lexists(folder.root / part)]
     ours = tuple(os.path.realpath(path) + os.sep for path in used)
     for path in inputs if ours else ():
-        if os.path.realpath(path).startswith(ours):
+        if (os.path.realpath(path) + os.sep).startswith(ours):
             raise SettingsError(f"{path} lies among the results of {folder.root} and could be replaced; use another -o")
     if used and not folder.is_run() and not overwrite:
         raise SettingsError(

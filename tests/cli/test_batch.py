@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+import rasterio
 
 from segtool.runs import jobs
 from tests.cli import faults
@@ -234,6 +235,24 @@ def test_an_image_is_done_again_when_a_side_file_comes_changes_or_goes(run, pict
     for content in ("<PAMDataset/>", "<PAMDataset></PAMDataset>", None):
         side.write_text(content) if content else side.unlink()
         assert (status(run, *command), status(run, *command)) == ("done", "skipped")
+
+
+def test_a_corrected_world_file_moves_the_labels(run, picture):
+    picture()
+    for east in (500, 900):
+        Path("a.pgw").write_text(f"2\n0\n0\n-2\n{east + 1}\n99\n")
+        run(*PDC, "a.png")
+        with rasterio.open("run/labels/a.tif") as labels:
+            assert labels.bounds.left == east
+
+
+def test_other_names_do_an_image_again_and_are_on_its_line(run, picture):
+    run(*PDC, picture())
+    line = run(*PDC, "a.png", "--names", "1=ferrite,3=slag").stdout
+    assert (
+        re.match(r"a: 3 classes \(ferrite \d+%, class 2 \d+%, slag \d+%\) as \w+ -> ", line) and "skipped" not in line
+    )
+    assert status(run, *PDC, "a.png", "--names", "1=ferrite,3=slag") == "skipped"
 
 
 def test_a_failed_extra_output_keeps_the_labels_and_is_tried_again(run, picture, monkeypatch):

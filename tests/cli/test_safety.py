@@ -111,6 +111,12 @@ def test_validate_keeps_a_users_plot_and_its_own_go_with_their_result(run, pictu
     assert files("run/plots") == {}
 
 
+def test_a_runs_own_labels_are_refused_as_its_strokes(run, picture):
+    run(*PDC, picture())
+    guided = "segment-guided", "a.png", "--strokes", "run/labels", "-o", "run", "--overwrite"
+    assert "among the results" in run(*guided, status=2).stderr
+
+
 def test_a_record_from_elsewhere_cannot_have_other_files_removed(run, picture):
     outside = picture("keep.png")
     run(*PDC, picture())

@@ -1,6 +1,7 @@
 // Hier's tree: any level drawn from the map of the leaves, and the λ-stability plot.
 
 const PLOT = { left: 34, right: 350, top: 10, bottom: 182 };
+const RIM = 3; // pixels that a border takes in the overlay, which leaves borders out where they cover too much
 const OPEN_END = 2; // a range of λ that has no end is drawn to this factor beyond its other end
 
 // Fetch an image's leaves by running its script, which calls showLeaves. They are null if that fails.
@@ -67,7 +68,7 @@ function drawLevel(canvas, image, { rows, cols, ids, areas }, k) {
   }
   const differs = (at, step) => tints[ids[at - step]] !== tints[ids[at]];
   const borders = ids.map((_, at) => (at % cols > 0 && differs(at, 1)) || (at >= cols && differs(at, cols)));
-  const outlined = borders.reduce((sum, border) => sum + border) <= run.mostBorder * ids.length;
+  const outlined = RIM * borders.reduce((sum, border) => sum + border) <= run.mostBorder * ids.length;
   const white = [255, 255, 255, 255];
   const picture = new ImageData(cols, rows);
   ids.forEach((leaf, at) => picture.data.set(outlined && borders[at] ? white : tints[leaf], 4 * at));
