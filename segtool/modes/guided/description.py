@@ -24,7 +24,7 @@ from segtool.modes.guided.measures import (
 from segtool.modes.guided.views import Projections, Stacks, Views, fit_projections, project, stack_measures
 
 HISTOGRAM_CELL = 8  # pixels
-GUIDE_AXES, GUIDE_BLUR, GUIDE_UNIT = 3, 0.8, 1.0  # the colour that borders follow: its σ, and its unit in usual steps
+GUIDE_AXES, GUIDE_BLUR, GUIDE_UNIT = 3, 0.8, 0.6  # the colour that borders follow: its σ, and its unit in usual steps
 
 
 @dataclass(frozen=True)

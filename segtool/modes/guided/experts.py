@@ -14,16 +14,16 @@ from segtool.modes.guided.views import Views
 EXPERTS = (
     ("area", "surroundings"),
     ("texture",),
-    ("contrast",),
     ("colour",),
     ("detail", "spots"),
     ("detail", "patch"),
+    ("detail", "contrast"),
     ("colour", "region"),
     ("region", "position"),
 )
 VIEWS = tuple(dict.fromkeys(name for names in EXPERTS for name in names))
-SHARPNESS = 1.5  # of the kernel, shared among an expert's views
-RIDGE = 0.05  # for a cell that is at least half painted
+SHARPNESS = 1.2  # of the kernel, shared among an expert's views
+RIDGE = 0.15  # for a cell that is at least half painted
 CHOOSINESS = 1.5  # trust falls by a factor of e to this power where the error is twice the best
 LEAST_ERROR = 0.05  # smaller errors are all as good
 LEAST_TRUST = 0.1  # of the best expert's; one with less is not asked
@@ -49,7 +49,9 @@ def fit_experts(exemplars: Views, painted: Painted, count: int, one_image: bool)
     coefficients, left_out = (np.stack(part) for part in zip(*fits, strict=True))
     errors = np.square(left_out - targets).sum(2) @ weights / weights.sum()
     anywhere = np.array(["position" not in names for names in EXPERTS])
-    trust = np.stack([_trust(errors, anywhere), _trust(errors, anywhere | one_image)])
+    # The pieces of one stroke lie together, so they would speak for the position whatever the classes are.
+    by_position = one_image and np.median(np.bincount(painted.classes[painted.starts[:-1]])) >= 2
+    trust = np.stack([_trust(errors, anywhere), _trust(errors, anywhere | by_position)])
     experts = Experts(np.concatenate([exemplars[name] for name in VIEWS]), coefficients, trust)
     return experts, np.tensordot(trust[0], left_out, 1)
 

@@ -28,7 +28,7 @@ from segtool.settings.root import Settings
 SURVEY_PIXELS = 3_200_000  # whose descriptions are held at once
 TOO_FEW = "fewer than two classes are painted on pixels that hold data; paint inside the mask or crop"
 TONE_PROBES = 1024
-FAVOUR, RARE = 0.08, 0.02  # a class's scores rise by FAVOUR × log(RARE + its share of the painted images)
+FAVOUR, RARE = 0.1, 0.02  # a class's scores rise by FAVOUR × log(RARE + its share of the painted images)
 
 
 def fit(sample: Sample, method: Method, settings: Settings, progress: Progress) -> FoundClasses[GuidedParameters]:

@@ -62,33 +62,24 @@ def renumbered(strokes: UInt8, learnt: UInt8) -> UInt8:
 def _label_looks(
     parameters: GuidedParameters, tile: Tile, context: TileContext, memory: Memory | None, with_leads: bool
 ) -> tuple[UInt8, Float32]:
-    looks, strokes = parameters.looks, context.strokes
+    """What was refitted to the painted images' own labels serves those images alone."""
+    looks = parameters.looks
     assert looks
+    strokes = None if context.strokes is None else renumbered(context.strokes, parameters.learnt)
     if memory and memory.survey.described:
         described = memory.survey.described[0]
     else:
-        described = describe(
-            coloured(tile, parameters.scaling), looks.gauge, strokes is not None or bool(looks.refit.borders)
-        )
-    if memory and memory.scored and strokes is not None:
-        scored = memory.scored
-    else:
-        scored = score_cells(
-            looks.experts, described, context.place, None if strokes is None else renumbered(strokes, parameters.learnt)
-        )
-    scores, histograms = scored.scores + looks.favour[:, None, None], described.histograms
-    if histograms and (strokes is not None or looks.refit.borders):
+        described = describe(coloured(tile, parameters.scaling), looks.gauge, strokes is not None)
+    scored = memory.scored if memory and strokes is not None else None
+    scored = scored or score_cells(looks.experts, described, context.place, strokes)
+    scores, histograms = scored.scores + looks.favour[:, None, None], None if strokes is None else described.histograms
+    if histograms:
         scores += advice(looks.refit.cells, histograms.cells)
     if histograms and looks.refit.borders:
-        channels = histograms.channels
-        cells = decide(
-            looks.refit.cells, histograms.cells, Scored(coarsen(scored.scores, 2), coarsen(scored.painted, 2))
-        )
-        owners = np.sign(np.arange(len(scores) + 1, dtype=np.uint8))
+        channels, owners = histograms.channels, np.sign(np.arange(len(scores) + 1, dtype=np.uint8))
+        blocky = repeat(decide(looks.refit.cells, histograms.cells, scored), HISTOGRAM_CELL, channels.shape)
         valid = np.ones(channels.shape, np.uint8) if channels.valid is None else channels.valid.astype(np.uint8)
-        classes = place_borders(
-            channels, looks.refit.borders, repeat(cells, HISTOGRAM_CELL, channels.shape), owners, valid
-        )
+        classes = place_borders(channels, looks.refit.borders, blocky, owners, valid)
     else:
         classes = label_pixels(scores, described.cover, described.cell_colours, described.pixel_colours)
     return classes, _leads(scores, classes) if with_leads else np.zeros(0, np.float32)

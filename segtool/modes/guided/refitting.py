@@ -1,7 +1,7 @@
 """Learning from the painted images' own labels: a discriminant between the histograms of the classes.
 
 Strokes show a sliver of each class, and the labels that they lead to show all of it. Where the classes prove to be
-even textures in large regions, the discriminant is refitted until it settles, and then decides. Elsewhere it advises.
+even textures in large regions, they are grown from the strokes, and the discriminant decides. Elsewhere it advises.
 """
 
 from collections.abc import Sequence
@@ -10,34 +10,38 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from segtool.data.arrays import Array, Bool, Float32, UInt8
+from segtool.data.arrays import Array, Float32, UInt8
 from segtool.data.features import Cells
 from segtool.data.model import Discriminant
 from segtool.data.survey import spread_pixels
 from segtool.features.channels import channel_wavelengths
 from segtool.features.sites import join_cells
 from segtool.labelmaps.borders import border_discriminant
-from segtool.labelmaps.discriminant import class_moments, class_scores, fit_discriminant
+from segtool.labelmaps.discriminant import LEAST_VARIANCE, class_moments, class_scores, fit_discriminant
 from segtool.labelmaps.lattice import best_classes, interior, memberships
 from segtool.labelmaps.prior import Potts, mean_field
 from segtool.modes.guided.description import Description
 from segtool.modes.guided.measures import FILTERS
+from segtool.modes.guided.ridge import inverted
 from segtool.modes.guided.scoring import Scored
 from segtool.modes.guided.stacks import coarsen, local_means, refine
 from segtool.modes.guided.views import AXES
 from segtool.numerics.smoothing import gaussian_taps, smooth
 
-MOST_CELLS = 2048  # to which a discriminant is fitted
+# Lengths are in cells of the histograms.
+MOST_CELLS = 2048  # to which a covariance is fitted
 SHRINKAGE = 0.1
 BORDER_WEIGHT = np.float32(0.1)  # a cell on a border holds some of the class beyond
 CAP = np.float32(6)  # on a cell's evidence against a class
 ADVICE, ADVICE_SIGMA = np.float32(0.04), 0.7
-TRUST, EXPERT_TRUST, PAINTED_TRUST = np.float32(0.5), np.float32(2), np.float32(30)
-FIRST_LOOK = 2.0  # σ in cells, of the window from which the prior starts
-PRIOR = Potts(strength=10, reach=1.2, sweeps=4)
-ROUNDS, SETTLED = 8, 0.003  # refitting ends when a smaller share of the cells changes
-GAP = 6  # cells between tiles, which is more than any window reaches
-# The classes are even textures in large regions if they pass these, before and after the refitting.
+TRUST, PAINTED_TRUST = np.float32(0.5), np.float32(30)
+FIRST_EXPERT_TRUST, LAST_EXPERT_TRUST = 2.0, 0.5  # while the classes grow, and afterwards
+FIRST_LOOK = 2.5  # σ of the window from which the prior starts
+PRIOR = Potts(strength=10, reach=1.2, sweeps=2)
+RADII = (6, 9, 13, 20)  # about the strokes, within which the classes are learnt in each round of growing
+LAG = 2  # cells this far apart share no filter, but mostly their class
+GAP = 8  # between tiles, which is more than any window reaches
+# The classes are even textures in large regions if they pass these, before and after growing.
 MOST_UNEVENNESS, EVEN_SIGMA = 0.165, 3.0
 FIRST_AGREEMENT, LAST_AGREEMENT = 0.62, 0.69
 
@@ -53,21 +57,30 @@ class Refit:
 def refit(tiles: Sequence[tuple[Description, Scored]]) -> Refit:
     """Fit the discriminant to the cells of some painted tiles."""
     cells, scored, texture = _side_by_side(tiles)
-    learner = _Learner.of(cells, len(scored.scores))
-    labels = best_classes(scored.scores, cells.cover > 0)
-    first = learner.fit(labels, cells.cover)
+    labels, count = best_classes(scored.scores, cells.cover > 0), len(scored.scores)
+    first = _discriminant(cells, labels, cells.cover, count)
+    DEBUG.append([_unevenness(texture, labels), _agreement(_evidence(first, cells), labels), 0, 0])
     if _unevenness(texture, labels) > MOST_UNEVENNESS or _agreement(_evidence(first, cells), labels) < FIRST_AGREEMENT:
         return Refit(first, None)
-    for _ in range(ROUNDS):
-        weights = np.where(interior(labels), 1, BORDER_WEIGHT) * _joined_to_strokes(labels, scored.painted)
-        settled = learner.fit(labels, weights * cells.cover)
-        evidence = _evidence(settled, cells)
-        before, labels = labels, _decided(evidence, cells.cover, scored)
-        if np.count_nonzero(labels != before) < SETTLED * np.count_nonzero(labels):
-            break
+    labels = _grown(cells, scored, labels)
+    grown = _discriminant(cells, labels, _inner_weights(labels, cells), count)
+    evidence = _evidence(grown, cells)
+    labels = _decided(evidence, cells.cover, scored, LAST_EXPERT_TRUST)
+    DEBUG[-1][2:] = _unevenness(texture, labels), _agreement(evidence, labels)
     if _agreement(evidence, labels) < LAST_AGREEMENT:
         return Refit(first, None)
-    return Refit(settled, border_discriminant(cells, labels, channel_wavelengths(len(cells.frequencies), FILTERS)))
+    return Refit(grown, border_discriminant(cells, labels, channel_wavelengths(len(cells.frequencies), FILTERS)))
+
+
+def advice(discriminant: Discriminant, cells: Cells) -> Float32:
+    """Return what the discriminant adds to the experts' scores."""
+    return refine(smooth(_evidence(discriminant, cells), gaussian_taps(ADVICE_SIGMA)) * ADVICE, 2)
+
+
+def decide(discriminant: Discriminant, cells: Cells, scored: Scored) -> UInt8:
+    """Return the classes of the histograms' cells, under a Potts prior."""
+    coarse = Scored(coarsen(scored.scores, 2), coarsen(scored.painted, 2))
+    return _decided(_evidence(discriminant, cells), cells.cover, coarse, LAST_EXPERT_TRUST)
 
 
 def _side_by_side(tiles: Sequence[tuple[Description, Scored]]) -> tuple[Cells, Scored, Float32]:
@@ -81,6 +94,59 @@ def _side_by_side(tiles: Sequence[tuple[Description, Scored]]) -> tuple[Cells, S
     return cells, Scored(*scored), texture
 
 
+def _discriminant(cells: Cells, labels: UInt8, weights: Array, count: int) -> Discriminant:
+    """Fit an even sample of the cells, and one more for each class that weighs next to nothing, so none is empty."""
+    places = spread_pixels(MOST_CELLS, cells.cover.size, cells.cover > 0)
+    values = np.take(cells.matrix, np.append(places, [places[0]] * count), axis=1)
+    own_labels = np.append(labels.take(places), np.arange(1, count + 1)).astype(np.uint8)
+    own_weights = np.append(weights.take(places), [1e-3] * count).astype(np.float32)
+    return fit_discriminant(class_moments(values, own_labels, own_weights), SHRINKAGE, FILTERS.bins)
+
+
+def _grown(cells: Cells, scored: Scored, labels: UInt8) -> UInt8:
+    """Relabel the cells by the classes' means near their strokes, ever further out.
+
+    A class that has taken a part of another would learn that part, and keep it. So far cells count for little at
+    first, and the covariance is that between nearby cells, which owes nothing to the labels.
+    """
+    whitening, count = _inverse_noise(cells), len(scored.scores)
+    away = np.stack([cv2.distanceTransform((own == 0).view(np.uint8), cv2.DIST_L2, 3) for own in scored.painted])
+    for radius in RADII:
+        nearness = 1 / (1 + np.square(np.square(np.minimum(away / radius, 1e4))))
+        weights = (memberships(labels, count) * _inner_weights(labels, cells) * nearness + scored.painted).reshape(count, -1)
+        means = weights @ cells.matrix.T / (weights.sum(1, keepdims=True) + np.float32(1e-9))
+        table = means @ whitening
+        discriminant = Discriminant(table.reshape(count, -1, FILTERS.bins), -(table * means).sum(1) / 2)
+        labels = _decided(_evidence(discriminant, cells), cells.cover, scored, FIRST_EXPERT_TRUST)
+    return labels
+
+
+def _inverse_noise(cells: Cells) -> Float32:
+    """Return the inverse of the histograms' covariance, as their differences from nearby cells show it."""
+    filled, cols = cells.cover.ravel() > 0, cells.cover.shape[1]
+    places = spread_pixels(MOST_CELLS, filled.size, filled)
+    others = (places + np.where(np.arange(len(places)) % 2, LAG, LAG * cols)) % filled.size
+    differences = (cells.matrix.take(places, 1) - cells.matrix.take(others, 1)) * filled[others]
+    covariance = differences @ differences.T / (2 * max(np.count_nonzero(filled[others]), 1))
+    ridge = max(SHRINKAGE * np.diag(covariance).mean(), LEAST_VARIANCE)
+    return inverted(covariance + np.float32(ridge) * np.eye(len(covariance), dtype=np.float32))
+
+
+def _inner_weights(labels: UInt8, cells: Cells) -> Float32:
+    return np.where(interior(labels), np.float32(1), BORDER_WEIGHT) * cells.cover
+
+
+def _evidence(discriminant: Discriminant, cells: Cells) -> Float32:
+    scores = class_scores(discriminant, cells.frequencies)
+    return np.maximum(scores - scores.max(0), -CAP) * cells.cover
+
+
+def _decided(evidence: Float32, cover: Float32, coarse: Scored, expert_trust: float) -> UInt8:
+    evidence = (TRUST * evidence + np.float32(expert_trust) * coarse.scores + PAINTED_TRUST * coarse.painted) * cover
+    first = best_classes(smooth(evidence, gaussian_taps(FIRST_LOOK)), cover > 0)
+    return best_classes(mean_field(evidence, first, PRIOR), cover > 0)
+
+
 def _unevenness(texture: Float32, labels: UInt8) -> float:
     """Return the share of the texture's variance that lies in slow changes within the classes."""
     inner = interior(labels)
@@ -91,59 +157,12 @@ def _unevenness(texture: Float32, labels: UInt8) -> float:
     return float(np.einsum("arc,arc,rc->", slow, slow, inner) / inner.sum()) if inner.any() else np.inf
 
 
-@dataclass(frozen=True)
-class _Learner:
-    """An even sample of the cells, and one more for each class that weighs next to nothing, so that none is empty."""
-
-    places: Array
-    values: Float32  # (channels × bins, places + classes)
-
-    @classmethod
-    def of(cls, cells: Cells, count: int) -> "_Learner":
-        places = spread_pixels(MOST_CELLS, cells.cover.size, cells.cover > 0)
-        return cls(places, np.take(cells.matrix, np.append(places, [places[0]] * count), axis=1))
-
-    def fit(self, labels: UInt8, weights: Array) -> Discriminant:
-        extra = np.arange(1, self.values.shape[1] - len(self.places) + 1, dtype=np.uint8)
-        own = np.r_[weights.take(self.places), np.full(len(extra), 1e-3)].astype(np.float32)
-        moments = class_moments(self.values, np.r_[labels.take(self.places), extra], own)
-        return fit_discriminant(moments, SHRINKAGE, FILTERS.bins)
-
-
-def _joined_to_strokes(labels: UInt8, painted: Float32) -> Bool:
-    """Mark the regions that hold a stroke of their own class. Any other may be wholly wrong, and would teach that."""
-    joined = np.zeros(labels.shape, np.bool_)
-    for label, shares in enumerate(painted, 1):
-        count, regions = cv2.connectedComponents((labels == label).view(np.uint8), connectivity=4)
-        held = np.bincount(regions[shares > 0], minlength=count) > 0
-        held[0] = False
-        joined |= held.take(regions)
-    return joined
-
-
 def _agreement(evidence: Float32, labels: UInt8) -> float:
-    """Return the mean over the classes of the share of cells that lie inside a region and look most like its class."""
+    """Return the mean over the classes of the share of cells that lie inside a region and look most like its class.
+
+    It is 0 if a class has no cell.
+    """
     agreed = (best_classes(smooth(evidence, gaussian_taps(ADVICE_SIGMA)), labels > 0) == labels) & interior(labels)
     areas, agreeing = (np.bincount(own, minlength=len(evidence) + 1)[1:] for own in (labels.ravel(), labels[agreed]))
-    return float(np.mean(agreeing / np.maximum(areas, 1))) * bool(areas.all())
-
-
-def _evidence(discriminant: Discriminant, cells: Cells) -> Float32:
-    scores = class_scores(discriminant, cells.frequencies)
-    return np.maximum(scores - scores.max(0), -CAP) * cells.cover
-
-
-def advice(discriminant: Discriminant, cells: Cells) -> Float32:
-    """Return what the discriminant adds to the experts' scores."""
-    return refine(smooth(_evidence(discriminant, cells), gaussian_taps(ADVICE_SIGMA)) * ADVICE, 2)
-
-
-def decide(discriminant: Discriminant, cells: Cells, coarse: Scored) -> UInt8:
-    """Return the classes of the histograms' cells, under a Potts prior."""
-    return _decided(_evidence(discriminant, cells), cells.cover, coarse)
-
-
-def _decided(evidence: Float32, cover: Float32, coarse: Scored) -> UInt8:
-    evidence = (TRUST * evidence + EXPERT_TRUST * coarse.scores + PAINTED_TRUST * coarse.painted) * cover
-    first = best_classes(smooth(evidence, gaussian_taps(FIRST_LOOK)), cover > 0)
-    return best_classes(mean_field(evidence, first, PRIOR), cover > 0)
+    return float(np.mean(agreeing / areas)) if areas.all() else 0
+DEBUG = []

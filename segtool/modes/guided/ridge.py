@@ -25,16 +25,25 @@ def fit_ridge(
     count = len(targets)
     if exemplars.shape[1] != count or starts[0] != 0 or starts[-1] != count or np.any(np.diff(starts) < 0):
         raise ValueError("the groups must cover the exemplars in order")
-    inverse = _terms(exemplars, sharpness) @ np.vstack(
+    matrix = _terms(exemplars, sharpness) @ np.vstack(
         [exemplars, np.square(exemplars).sum(0), np.ones(count, np.float32)]
     )
-    _likeness(inverse.reshape(-1))
-    inverse.reshape(-1)[:: count + 1] += ridges
-    _invert(inverse, np.empty(count, np.float32))
+    _likeness(matrix.reshape(-1))
+    matrix.reshape(-1)[:: count + 1] += ridges
+    inverse = inverted(matrix)
     coefficients = inverse @ targets
     residuals = coefficients.copy()
     _solve_groups(inverse, starts, residuals)
     return coefficients, targets - residuals
+
+
+def inverted(matrix: Float32) -> Float32:
+    """Return the inverse of a positive definite matrix, in a fraction of the time that NumPy's doubles take."""
+    if matrix.shape != (len(matrix), len(matrix)):
+        raise ValueError("the matrix must be square")
+    inverse = np.array(matrix, np.float32, order="C")
+    _invert(inverse, np.empty(len(matrix), np.float32))
+    return inverse
 
 
 def predict(exemplars: Float32, coefficients: Float32, views: Sequence[Float32], sharpness: float) -> Float32:

@@ -12,7 +12,7 @@ from segtool.modes.guided.measures import CELL
 from segtool.modes.guided.spreading import spread
 from segtool.modes.guided.views import Views, position
 
-FIRMNESS, PASSES = 1.7, 4
+FIRMNESS, PASSES = 2.0, 4
 HOLD = 1.0  # added to the score of a painted cell's class
 REACH = CELL * 2**PASSES
 

@@ -37,7 +37,7 @@ FURTHEST = 30  # no coordinate is larger, so that a hot pixel cannot spoil the a
 PROBES = 2048  # cells to which the axes are fitted
 SPOT_SIDES = (3, 5, 9)  # cells: bright and dark spots are measured that are narrower than these
 TEXTURE_SIGMA, AREA_SIGMA, SURROUNDINGS_SIGMA = 1.0, 1.0, 3.1  # in cells of 8, 16 and 16 pixels
-PATCH, REGION = (1.5, 4), (0.6, 5)  # the firmness and passes of the two views that are pooled up to edges
+PATCH, REGION = (2.0, 4), (0.7, 5)  # the firmness and passes of the two views that are pooled up to edges
 REACH = 160  # pixels from a cell to the furthest one that its views depend on
 
 
@@ -167,7 +167,8 @@ def project(stacks: Stacks, projections: Projections) -> tuple[Views, Float32]:
     views = {name: getattr(projections, name)(planes) for name, planes in stacks.planes.items()}
     steps = colour_steps(views["colour"], stacks.cover) / np.float32(projections.usual_step)
     unpooled = projections.texture(stacks.unpooled)
-    return views | {"patch": spread(unpooled, steps, *PATCH), "region": spread(unpooled, steps, *REGION)}, steps
+    pooled = {"patch": spread(unpooled, steps, *PATCH), "region": spread(unpooled, steps, *REGION)}
+    return views | pooled | {"contrast": refine(views["contrast"], 2)}, steps
 
 
 def position(place: Place, shape: tuple[int, ...]) -> Float32:
