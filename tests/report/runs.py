@@ -6,14 +6,14 @@ import numpy as np
 
 from segtool.data.raster import Tile
 from segtool.data.record import ClassRecord, Failure, Fingerprint, LevelRecord, Record
-from segtool.report.overlay import draw_overlay
+from segtool.report.overlay import display, draw_overlay
 from segtool.report.palette import hex_colours
 from segtool.report.pictures import encode
-from segtool.runs.previews import write_previews
 from segtool.runs.records import write_record
 from segtool.settings.resolve import to_mapping
 from segtool.settings.root import Settings
 from segtool.storage.atomic import write_bytes
+from segtool.storage.leaf_maps import write_leaves
 
 TILE = Tile(np.full((60, 80, 1), 128, np.uint8), None, 255, False)
 LEAVES = np.repeat([np.repeat([1, 3, 2, 4], [8, 12, 20, 40])], 60, axis=0).astype(np.uint8)
@@ -38,7 +38,8 @@ def make_record(name, **changes):
 
 
 def add_image(folder, name, **changes):
-    write_previews(folder, name, TILE, LEAVES)
+    write_bytes(folder.preview(name), encode(display(TILE), ".jpg"))
+    write_leaves(folder.leaves(name), LEAVES)
     labels = np.array([0, *TREE[1].classes], np.uint8)[LEAVES]
     write_bytes(folder.overlay(name), encode(draw_overlay(TILE, labels), ".jpg"))
     write_record(folder.record(name), make_record(name, **changes))

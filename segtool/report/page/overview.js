@@ -22,7 +22,7 @@ function sharePlot({ id, colour, mean, spread }, most) {
 function showShares(classes) {
   const most = Math.ceil(10 * Math.max(...classes.map((entry) => entry.most))) / 10;
   fillClasses(byId("shares"), classes, [
-    ["Mean share", "mean", percent],
+    ["Mean", "mean", percent],
     ["SD", "spread", percent],
     [`From 0 to ${Math.round(100 * most)}%`, "id", (_, entry) => sharePlot(entry, most)],
   ]);
