@@ -1,7 +1,7 @@
 """Images that are drawn with their truth, so that the choice of mode also learns kinds for which there is no data."""
 
 from collections.abc import Sequence
-from string import ascii_letters
+from string import ascii_lowercase
 
 import cv2
 import numpy as np
@@ -17,17 +17,20 @@ Drawing = tuple[UInt8, UInt8]
 
 def phases(rng: Generator) -> Drawing:
     """Two to four flat tones, finely dispersed, under blur and anything from no noise to a great deal."""
-    shape, count = _shape(rng), int(rng.choice([2, 2, 3, 4]))
+    shape, count = _shape(rng, least=56), int(rng.choice([2, 2, 3, 4]))
     truth = np.zeros(shape, np.uint8)
-    layout = (_blobs, _particles, _particles, _lamellae, _veins, _writing)[rng.integers(6)]
+    layout = (_blobs, _particles, _particles, _lamellae, _veins, _writing, _writing)[rng.integers(7)]
+    count = 2 if layout is _writing and rng.random() < 0.7 else count
     for phase in range(1, count):
         truth[layout(shape, rng)] = phase
+    if layout is _writing or rng.random() < 0.25:  # they leave a margin, or keep to some parts
+        truth *= _inside_margins(shape, rng) if layout is _writing or rng.random() < 0.4 else _clumps(shape, rng)
     return _photographed(truth, _tones(count, rng), rng, most_noise=0.45), truth + 1
 
 
 def graphics(rng: Generator) -> Drawing:
     """Large plain areas with a few small shapes on them."""
-    shape, areas = _shape(rng), int(rng.integers(1, 5))
+    shape, areas = _shape(rng, least=56), int(rng.integers(1, 5))
     truth = compose([np.zeros(shape, np.uint8)] * areas, int(rng.integers(2**31)), areas, shape).truth - 1
     count = areas + int(rng.integers(areas == 1, 3))
     for label in np.repeat(np.arange(areas, count), rng.integers(1, 4)).tolist():
@@ -40,34 +43,45 @@ def graphics(rng: Generator) -> Drawing:
 
 
 def land(rng: Generator) -> Drawing:
-    """Land cover from above: patches of every size, each kind with its own spectrum and its own roughness."""
-    shape, count, bands = _shape(rng), int(rng.integers(3, 7)), int(rng.choice([1, 3, 3, 4, 6]))
-    slope = rng.uniform(0.1, 0.6)
+    """Land cover from above: patches of every size, each kind with its own spectrum and roughness.
+
+    Some scenes have a calm sea, and some have clouds or towns: bright specks that come in swarms.
+    """
+    shape, count, bands = _shape(rng, least=200), int(rng.integers(2, 5)), int(rng.choice([1, 3, 3, 3, 4, 6]))
+    slope = rng.uniform(-0.3, 0.5)
     truth = np.argmax([_fractal(shape, slope, rng) + rng.normal(0, 0.5) for _ in range(count)], axis=0)
-    spectra = rng.permutation(np.linspace(50, 200, count))[:, None] + rng.normal(0, 18, (count, bands))
-    roughness = np.exp(rng.uniform(np.log(2), np.log(25), count))
+    spectra = rng.permutation(np.linspace(50, 50 + rng.uniform(40, 110), count))[:, None] + rng.normal(
+        0, 14, (count, bands)
+    )
+    roughness = np.exp(rng.uniform(np.log(3), np.log(18), count))
     image = spectra[truth].astype(np.float32)
-    for gains in (np.ones(bands), rng.normal(0, 0.4, bands)):
-        image += (roughness[truth] * _fractal(shape, rng.uniform(-0.3, 0.2), rng))[..., None] * gains
-    return _bytes(_blurred(image, rng.uniform(0.4, 0.9)) + rng.normal(0, 1, image.shape)), np.uint8(truth + 1)
+    for gains in (np.ones(bands), rng.normal(0, 0.5, bands)):
+        image += (roughness[truth] * _fractal(shape, rng.uniform(-0.4, 0.1), rng))[..., None] * gains
+    if rng.random() < 0.6:
+        water = _fractal(shape, 1, rng) > rng.uniform(-0.6, 1.8)
+        depths = _fractal(shape, 1.2, rng)[..., None] * rng.uniform(0, 9, bands)
+        image[water], truth[water] = (rng.uniform(10, 45, bands) + depths)[water], count
+    if rng.random() < 0.7:
+        cover = np.clip(2 * (_fractal(shape, rng.uniform(-0.2, 0.4), rng) - rng.uniform(0.7, 1.6)), 0, 1)
+        image += cover[..., None] * (rng.uniform(190, 280) - image)
+        truth[cover > 0.5] = count + 1
+    return _bytes(_blurred(image, rng.uniform(0.2, 0.8)) + rng.normal(0, 1, image.shape)), np.uint8(truth + 1)
 
 
 def mosaic(rng: Generator, plates: Sequence[UInt8]) -> Drawing:
-    """Two to eight textures, real or made up. Some are tinted, and some mosaics lie on a blank ground."""
-    shape, count = _shape(rng, least=224), int(rng.choice([2, 2, 3, 3, 4, 5, 6, 8]))
+    """Two or more textures, real or made up, in grey or in colour."""
+    shape, count = _shape(rng, least=224), int(rng.choice([2, 2, 3, 3, 4, 5, 6, 8, 11]))
     if rng.random() < 0.3:
         textures = [_pattern(shape, rng) for _ in range(count)]
     else:
         varied = with_variants(plates, count)
         textures = [varied[index] for index in rng.choice(len(varied), count, replace=False)]
-    if rng.random() < 0.3:
+        if rng.random() < 0.6:
+            textures = [_seen_anew(texture, rng) for texture in textures]
+    if rng.random() < 0.4:
         textures = [_tinted(texture, rng) for texture in textures]
     drawn = compose(textures, int(rng.integers(2**31)), count, shape)
-    image, truth = np.atleast_3d(drawn.image), drawn.truth
-    if rng.random() < 0.15:
-        rim, ground = [rng.integers(20, 90, 2), rng.integers(20, 90, 2)], rng.choice([0, 255])
-        return np.pad(image, [*rim, (0, 0)], constant_values=ground), np.pad(truth, rim, constant_values=count + 1)
-    return image, truth
+    return np.atleast_3d(drawn.image), drawn.truth
 
 
 def plate(rng: Generator, plates: Sequence[UInt8]) -> Drawing:
@@ -85,7 +99,7 @@ def photograph(rng: Generator) -> UInt8:
     picture = read_picture(paths[rng.integers(len(paths))])
     rows, cols = (int(side * rng.uniform(0.65, 1)) for side in picture.shape[:2])
     top, left = rng.integers(np.subtract(picture.shape[:2], (rows, cols)) + 1)
-    zoom = rng.uniform(0.5, 1)
+    zoom = _between(0.2, 1, rng)
     part = cv2.resize(picture[top : top + rows, left : left + cols], None, None, zoom, zoom, cv2.INTER_AREA)
     return np.atleast_3d(part if rng.random() < 0.6 else cv2.cvtColor(part, cv2.COLOR_RGB2GRAY))
 
@@ -113,11 +127,22 @@ def _veins(shape: Shape, rng: Generator) -> Bool:
 
 
 def _writing(shape: Shape, rng: Generator) -> Bool:
-    size, marks = _between(0.4, 1.3, rng), np.zeros(shape, np.uint8)
-    for row in range(int(rng.integers(20, 50)), shape[0], int(size * rng.uniform(35, 70))):
-        line = "".join(rng.choice([*ascii_letters, *" " * 10], int(shape[1] / size / rng.uniform(18, 28))))
-        cv2.putText(marks, line, (12, row), cv2.FONT_HERSHEY_SIMPLEX, size, 255, 1 + int(size > 0.7))
-    return marks > 127
+    size, marks = _between(0.35, 1.2, rng), np.zeros(shape, np.uint8)
+    for row in range(int(rng.integers(10, 25)), shape[0], int(size * rng.uniform(28, 60))):
+        line = "".join(rng.choice([*ascii_lowercase, *" " * 5], int(shape[1] / size / 10)))
+        cv2.putText(marks, line, (0, row), cv2.FONT_HERSHEY_SIMPLEX, size, 255, 1 + int(size > 0.7))
+    return marks > 100
+
+
+def _inside_margins(shape: Shape, rng: Generator) -> Bool:
+    (top, left), (bottom, right) = (rng.uniform([[0], [0.7]], [[0.15], [1]], (2, 2)) * shape).astype(int)
+    inside = np.zeros(shape, bool)
+    inside[top:bottom, left:right] = True
+    return inside
+
+
+def _clumps(shape: Shape, rng: Generator) -> Bool:
+    return _field(shape, 30, 30, rng) > rng.uniform(-1, 0)
 
 
 def _pattern(shape: Shape, rng: Generator) -> UInt8:
@@ -151,7 +176,16 @@ def _photographed(truth: UInt8, tones: Float32, rng: Generator, most_noise: floa
 
 
 def _tinted(texture: UInt8, rng: Generator) -> UInt8:
-    return _bytes(np.atleast_3d(texture) * rng.uniform(0.6, 1, 3) + rng.uniform(0, 30, 3))
+    """Give a texture a colour, and mottle it with a second."""
+    mottles = _field(texture.shape[:2], *[_between(1, 5, rng)] * 2, rng)[..., None] * rng.normal(0, 5, 3)
+    return _bytes(np.atleast_3d(texture) * rng.uniform(0.5, 1, 3) + rng.uniform(0, 30, 3) + mottles)
+
+
+def _seen_anew(texture: UInt8, rng: Generator) -> UInt8:
+    """Show a texture from nearer or farther, with another contrast and exposure."""
+    zoom, part = _between(0.6, 2, rng), texture[:400, :400]
+    resized = cv2.resize(part, None, None, zoom, zoom, cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)[:400, :400]
+    return _bytes((resized - np.float32(resized.mean())) * _between(0.25, 1, rng) + rng.uniform(70, 180))
 
 
 def _shape(rng: Generator, least: int = 128) -> Shape:

@@ -7,6 +7,7 @@ import numpy as np
 
 from segtool.data.arrays import Float64
 from segtool.data.raster import Tile
+from segtool.features.probe import probe
 
 OCTAVES = 5  # the first holds wavelengths of about 2 to 4 pixels, and the last 32 to 64
 # An octave with less than this share of the contrast two octaves up is empty. Sharp textures have 0.6 or more in
@@ -15,8 +16,9 @@ EMPTY_OCTAVE = 0.5
 
 
 def octave_contrasts(patches: Sequence[Tile]) -> Float64:
-    """Return the median over the patches of each octave's mean amplitude."""
-    return np.sort([_contrasts(patch) for patch in patches], axis=0)[len(patches) // 2]
+    """Return the median over the patches of each octave's mean amplitude. Blank patches do not count."""
+    filled = [contrasts for contrasts in map(_contrasts, patches) if any(contrasts)] or [[0.0] * OCTAVES]
+    return np.sort(filled, axis=0)[len(filled) // 2]
 
 
 def empty_octaves(contrasts: Float64) -> int:
@@ -30,10 +32,9 @@ def empty_octaves(contrasts: Float64) -> int:
     return int(np.flatnonzero(empty).max(initial=-1)) + 1
 
 
-def fineness(contrasts: Float64, overview: Tile) -> float:
+def fineness(contrasts: Float64, patches: Sequence[Tile]) -> float:
     """Return the contrast of the second octave, the finest with little noise, as a share of the whole image's."""
-    pixels = overview.pixels if overview.valid is None else overview.pixels[overview.valid]
-    spread = pixels.mean(axis=-1, dtype=np.float64).std()
+    spread = np.concatenate([probe([p.pixels], p.valid, len(patches))[0] for p in patches]).mean(1, np.float64).std()
     return float(contrasts[1] / spread) if spread else 0.0
 
 

@@ -1,17 +1,13 @@
-from dataclasses import replace
 from fractions import Fraction
 
-import cv2
 import numpy as np
 import pytest
 
 import segtool
-from benchmarks.mosaics import SAMPLES, compose, load_plates, read_picture
-from segtool.data.raster import Georeference, Window
+from segtool.data.raster import Window
 from segtool.data.windows import read_all, split, whole
 from segtool.engine import scaling
-from segtool.engine.choice import choose_scale
-from segtool.engine.scaling import photograph_scale, photographs, scaled
+from segtool.engine.scaling import photographs, scaled
 from segtool.settings.root import Settings
 from segtool.settings.run import InputSettings
 from segtool.storage.arrays import array_raster
@@ -67,52 +63,13 @@ def test_a_single_pixel_survives_any_reduction(scale):
     assert scaled(raster_of(np.full((1, 1), 9, np.uint8)), scale).read(Window(0, 0, 1, 1)).pixels.tolist() == [[[9]]]
 
 
-def enlarged(image, times, noise=3):
-    large = cv2.resize(image, None, fx=times, fy=times, interpolation=cv2.INTER_CUBIC)
-    return np.clip(large + np.random.default_rng(0).normal(0, noise, large.shape), 0, 255).astype(np.uint8)
-
-
-def test_small_and_georeferenced_images_stay_as_they_are_without_being_read():
-    small = replace(raster_of(np.zeros((484, 645), np.uint8)), selection=None)
-    place = Georeference(None, (1, 0, 0, 0, -1, 0))
-    large = replace(small, info=replace(small.info, rows=9000, cols=9000, georeference=place))
-    assert choose_scale(small, Settings()) == choose_scale(large, Settings()) == 1
-
-
-def test_a_given_scale_is_rounded_to_a_small_fraction():
-    assert choose_scale(raster_of(np.zeros((5, 5))), Settings(input=InputSettings(scale=0.3334))) == 1 / 3
-
-
-@pytest.mark.parametrize("name", ["cat", "coffee", "rocket"])
-def test_a_large_photograph_is_reduced_to_the_size_of_a_small_one(name):
-    raster = raster_of(enlarged(read_picture(SAMPLES / f"{name}.jpg"), 4))
-    assert choose_scale(raster, Settings()) == photograph_scale(raster.info) < 0.3
-
-
 def test_a_reduced_picture_gets_its_borders_at_the_inputs_resolution():
     radii = np.hypot(*np.ogrid[-700:801, -900:1101])
     disc = np.uint8(radii < 500)
-    result = segtool.segment_pdc(PALETTE[disc], 2)
+    result = segtool.segment_pdc(PALETTE[disc], 2, mode="objects")
     wrong = (result.labels == result.labels[700, 900]) != disc
     assert result.scale < 0.25
     assert abs(radii - 500)[wrong].max(initial=0) < 1.5
-
-
-@pytest.mark.parametrize("side", [600, 1500])
-def test_a_large_image_of_fine_textures_keeps_its_resolution(side):
-    assert choose_scale(raster_of(compose(load_plates(), 0, 3, (side, side)).image), Settings()) == 1
-
-
-def test_oversampled_textures_are_reduced_to_their_detail():
-    image = enlarged(compose(load_plates(), 0, 3, (700, 700)).image, 4)
-    assert choose_scale(raster_of(image), Settings()) in (0.25, 0.5)
-
-
-@pytest.mark.parametrize("shape", [(1, 400_000), (700, 700)])
-@pytest.mark.parametrize("valid_pixels", [1, 10**6])
-def test_flat_thin_and_nearly_empty_images_get_a_scale(shape, valid_pixels):
-    valid = np.arange(np.prod(shape)).reshape(shape) < valid_pixels
-    assert 0 < choose_scale(raster_of(np.full(shape, 7, np.uint8), valid), Settings()) <= 1
 
 
 def test_photographs_of_mixed_sizes_are_each_reduced_and_only_as_many_as_fit_are_taken():

@@ -4,7 +4,7 @@ import pytest
 
 from segtool.data.sites import SiteHistograms
 from segtool.modes.objects.basins import LEVELS, SMOOTHING, find_basins
-from segtool.modes.objects.cells import sketch_tile
+from segtool.modes.objects.cells import is_drawing, sketch_tile
 from segtool.modes.objects.counting import count_scores, distances_left, fitted_class_price
 from segtool.modes.objects.edges import edge_strength
 from segtool.modes.objects.graph import count_bins, measure_borders
@@ -84,6 +84,12 @@ def test_a_cell_takes_the_bins_of_any_valid_pixel_in_it():
     valid[:2, :2] = False
     sketch = sketch_tile(channels_of(noisy(np.full((9, 11), 100)), valid), 2)
     assert np.array_equal(sketch.valid, np.pad(valid, (0, 1)).reshape(5, 2, 6, 2).any((1, 3)))
+
+
+def test_only_plain_shapes_are_a_drawing():
+    assert is_drawing(channels_of(PALETTE[shapes()]))
+    assert not is_drawing(channels_of(noisy(PALETTE[shapes()])))
+    assert not is_drawing(channels_of(np.uint8(128 + 100 * np.sin(np.indices((256, 256))[0] * np.pi / 4))))
 
 
 def test_an_outline_is_stronger_than_equally_steep_steps_within_a_texture():

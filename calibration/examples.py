@@ -1,0 +1,118 @@
+"""The images from which the choice of mode and the mode objects learn, and how a result on each is scored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+
+from benchmarks.mosaics import SAMPLE_PLATES, load_plates, read_picture
+from benchmarks.scenes import agreement, true_count
+from benchmarks.sets import Case, scene_sets, stored_sets
+from calibration import drawings
+from segtool.data.arrays import Array, UInt8
+from segtool.engine.scoring import Rules, score_pair
+
+PHOTOGRAPH_K = 3  # as in the benchmarks
+# How many images of each kind are drawn, with data and without.
+DRAWN = {
+    "phases": (200, 16),
+    "graphics": (50, 6),
+    "land": (80, 4),
+    "mosaic": (240, 16),
+    "plate": (50, 6),
+    "photograph": (40, 12),
+}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """An image, and what is known of it."""
+
+    image: Array
+    truths: Sequence[Array]  # one map of classes, in which 0 is not labelled; several people's regions; or none
+    of_regions: bool = False
+
+    @property
+    def k(self) -> int:
+        """The number of classes that a user would ask for."""
+        return true_count(self.truths[0]) if self.truths and not self.of_regions else PHOTOGRAPH_K
+
+    def score(self, labels: Array) -> float:
+        """Return the covering of regions, or else the mean IoU, × 100."""
+        if self.of_regions:
+            return 100 * score_pair(labels, list(self.truths), Rules(regions=True)).covering
+        return agreement(labels, self.truths[0]).iou
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An image of a benchmark set."""
+
+    case: Case
+    is_mosaic: bool = False  # its truth counts from 0
+
+    def load(self) -> Loaded:
+        image, truths = self.case.load()
+        return Loaded(image, [truth + self.is_mosaic for truth in truths], self.case.is_photograph)
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A picture of one texture."""
+
+    path: Path
+
+    def load(self) -> Loaded:
+        return Loaded(read_picture(self.path), [])
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """How to draw one image."""
+
+    kind: str  # a function of `drawings`
+    seed: int
+    plates: Path
+
+    def load(self) -> Loaded:
+        rng, draw = np.random.default_rng([crc32(self.kind.encode()), self.seed]), getattr(drawings, self.kind)
+        if self.kind == "photograph":
+            return Loaded(draw(rng), [])
+        image, truth = draw(rng, _plates(self.plates)) if self.kind in ("mosaic", "plate") else draw(rng)
+        return Loaded(image, [] if self.kind == "plate" else [truth])
+
+
+Example = Stored | Plate | Drawn
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Examples that are alike, and so are left out together."""
+
+    examples: Sequence[Example]
+    mode: str | None = None  # where the right one is known; otherwise the modes' scores decide
+
+
+def kinds(data: Path | None) -> dict[str, Kind]:
+    """Return the drawn kinds, and the sets in DATA/scenes, DATA/bench and DATA/brodatz."""
+    found: dict[str, Kind] = {}
+    if data:
+        found |= {name: Kind([Stored(case) for case in cases]) for name, cases in scene_sets(data).items()}
+        for name, cases in stored_sets(data).items():
+            is_mosaic = not cases[0].is_photograph
+            found.setdefault(name, Kind([Stored(case, is_mosaic) for case in cases], "textures" if is_mosaic else None))
+        found["brodatz"] = Kind([Plate(path) for path in sorted((data / "brodatz").glob("*.png"))], "textures")
+    for kind, (many, few) in DRAWN.items():
+        folders = [SAMPLE_PLATES] + ([data / "brodatz"] * 4 if data else [])
+        examples = [Drawn(kind, seed, folders[seed % len(folders)]) for seed in range(many if data else few)]
+        mode = {"mosaic": "textures", "plate": "textures", "photograph": "objects"}.get(kind)
+        found[f"drawn {kind}"] = Kind(examples, mode)
+    return found
+
+
+@cache
+def _plates(folder: Path) -> list[UInt8]:
+    return load_plates(folder)
