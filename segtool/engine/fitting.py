@@ -1,13 +1,15 @@
 """Fitting a model to one image or to many."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from segtool.data.legend import Legend
 from segtool.data.model import Fit, Method, Model
 from segtool.data.progress import Progress, silent
 from segtool.data.raster import Raster
 from segtool.engine.choice import Choice, choose_mode
+from segtool.engine.cropping import cropped
 from segtool.engine.light import LitImages, light_images
 from segtool.engine.sampling import draw_sample
 from segtool.engine.scaling import photograph_sample, scaled
@@ -26,11 +28,12 @@ def fit_model(
     """
     lit = light_images(rasters, settings.input, surround=settings.k != 1, reusable=reusable)
     own_settings = settings if lit.light.surround is None else leaving_a_class(settings)
-    choice = choose_mode(lit, own_settings)
+    images = _Views(lit, partial(cropped, settings=settings.input))
+    choice = choose_mode(images, own_settings)
     if mode_named(choice.mode).whole_images:
-        sample = photograph_sample(lit, settings)
+        sample = photograph_sample(images, settings)
     else:
-        sample = draw_sample(_Scaled(lit, choice.scale), settings)
+        sample = draw_sample(_Views(images, partial(scaled, scale=choice.scale)), settings)
     return fit_sample(sample, lit, choice, method, settings, progress)
 
 
@@ -66,14 +69,14 @@ def fit_sample(
 
 
 @dataclass(frozen=True)
-class _Scaled(Sequence[Raster]):
-    """The images at some scale. Each is opened when it is asked for."""
+class _Views(Sequence[Raster]):
+    """A view of each of some images. Each is opened when it is asked for."""
 
     rasters: Sequence[Raster]
-    scale: float
+    view: Callable[[Raster], Raster]
 
     def __len__(self) -> int:
         return len(self.rasters)
 
     def __getitem__(self, index: int) -> Raster:  # type: ignore[override]
-        return scaled(self.rasters[index], self.scale)
+        return self.view(self.rasters[index])

@@ -14,6 +14,7 @@ from segtool.data.model import InitialLabels, Model
 from segtool.data.progress import Mapper, Progress, silent
 from segtool.data.raster import Raster, Window
 from segtool.data.strokes import Strokes
+from segtool.engine.cropping import Cropped, cropped
 from segtool.engine.light import check_bands, light_image, made_reusable
 from segtool.engine.scaling import labelled_part, labelling_scale
 from segtool.engine.strokes import keep_painted
@@ -104,16 +105,19 @@ class Labelling:
     def _plane(self, index: int, requested: RequestedMaps, mapper: Mapper, progress: Progress) -> LabelledPlane:
         model, initial, strokes = self.model, self.initial, self.strokes[index] if self.strokes else None
         raster = light_image(self.planes[index], model, self.settings.input, initial.lighting if initial else None)
+        seen = raster if strokes else cropped(raster, self.settings.input)  # strokes lie in the whole frame
         tiles = label_raster(
-            model.without_surround(), raster, initial, self.settings, requested, mapper, progress, strokes
+            model.without_surround(), seen, initial, self.settings, requested, mapper, progress, strokes
         )
+        if isinstance(seen, Cropped):
+            tiles = seen.in_frame(tiles, self.settings.tiling.size)
         tiles = ((window, raster.finished(window, maps)) for window, maps in tiles)
         if strokes:
             tiles = ((window, keep_painted(maps, strokes.read(window))) for window, maps in tiles)
         if model.legend.ids[-1] != model.k:
             ids = np.pad(np.array(model.legend.ids, np.uint8), (1, 255 - model.k))
             tiles = ((window, replace(maps, labels=np.asarray(cv2.LUT(maps.labels, ids)))) for window, maps in tiles)
-        scale = labelling_scale(model, labelled_part(model, raster, initial).info, initial, self.settings)
+        scale = labelling_scale(model, labelled_part(model, seen, initial).info, initial, self.settings)
         return LabelledPlane(tiles, scale, raster.info.notes)
 
 

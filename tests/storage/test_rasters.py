@@ -61,12 +61,12 @@ def test_a_given_value_is_no_data(dtype, nodata):
 
 
 def test_a_crop_keeps_the_size_and_the_rest_does_not_count():
-    image, truth = textures(0)
+    image = textures(0)[0]
     frame = np.random.default_rng(0).integers(0, 60_000, (400, 500), np.uint16)
     frame[60:316, 200:456] = image
     labels = segtool.segment_pdc(frame, 3, config={"input.crop": (200, 60, 256, 256)}).labels
     assert labels.shape == frame.shape and np.count_nonzero(labels) == image.size
-    assert error(labels[60:316, 200:456], truth) <= 0.02
+    assert np.array_equal(labels[60:316, 200:456], segtool.segment_pdc(image.astype(np.uint16), 3).labels)
 
 
 def test_nothing_outside_a_crop_is_read():

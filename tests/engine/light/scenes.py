@@ -70,5 +70,12 @@ def objects(seed, side=256):
     return as_bytes(cv2.GaussianBlur(image, (0, 0), 0.8) + rng.normal(0, 2, image.shape)), truth
 
 
+def strokes(truth):
+    """Lines across the picture, broken where they come near a border."""
+    ids, square = truth.astype(np.uint8) + 1, np.ones((5, 5), np.uint8)
+    lines = np.arange(len(ids))[:, None] % 64 // 3 == 9
+    return ids * lines * (cv2.erode(ids, square) == cv2.dilate(ids, square))
+
+
 def as_bytes(image):
     return np.clip(np.rint(image), 0, 255).astype(np.uint8)

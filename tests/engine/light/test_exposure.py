@@ -6,7 +6,7 @@ from segtool.data.light import Exposure
 from segtool.engine.light import light_image, light_images
 from segtool.settings.run import InputSettings
 from segtool.storage.arrays import array_raster
-from tests.engine.light.scenes import as_bytes, bands, objects, phases, textures
+from tests.engine.light.scenes import as_bytes, bands, objects, phases, strokes, textures
 
 SETTINGS = InputSettings()
 MODES = pytest.mark.parametrize(("mode", "make"), [("textures", textures), ("objects", objects), ("phases", phases)])
@@ -41,6 +41,13 @@ def test_a_collection_is_sorted_by_class_and_not_by_exposure(mode, make):
     images = [as_bytes(image * gain) for image, gain in zip(images, (1.0, 0.6, 1.2, 0.75), strict=True)]
     model = segtool.fit(images, 3, mode=mode)
     assert segtool.score(np.vstack([model.apply(image).labels for image in images]), np.vstack(truths)).error < 0.06
+
+
+@pytest.mark.parametrize("make", [textures, objects, phases])
+def test_painted_classes_carry_over_to_another_exposure(make):
+    (painted, truth), image = make(0), make(1)[0]
+    model = segtool.fit([painted], strokes=[strokes(truth)])
+    assert changed(model, image, as_bytes(image * 0.7 + 10)) <= 0.03
 
 
 def test_the_fitted_image_is_left_as_it_is_and_a_result_has_the_model_that_fit_gives():

@@ -7,7 +7,7 @@ from segtool.data.raster import Window
 from segtool.data.windows import read_all
 from segtool.features.shading import correction
 from segtool.storage import survey
-from tests.engine.light.scenes import as_bytes, error, lit, objects, phases, shares, smooth_field, textures
+from tests.engine.light.scenes import as_bytes, error, lit, objects, phases, shares, smooth_field, strokes, textures
 
 SEEDS = range(4)
 
@@ -71,6 +71,11 @@ def test_a_pixel_is_the_same_in_any_tile_and_the_setting_turns_evening_off():
 @pytest.mark.parametrize(("mode", "make"), [("textures", textures), ("objects", objects), ("phases", phases)])
 def test_no_change_of_light_moves_the_error(mode, make):
     check_changes(make, lambda image, truth: segtool.segment_pdc(image, 3, mode=mode))
+
+
+@pytest.mark.parametrize("make", [textures, objects, phases])
+def test_no_change_of_light_moves_the_error_of_painted_classes(make):
+    check_changes(make, lambda image, truth: segtool.segment_guided(image, strokes(truth)))
 
 
 def check_changes(make, segment):
