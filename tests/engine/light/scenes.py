@@ -21,7 +21,7 @@ def shares(image, mask=None, **settings):
 
 
 def error(result, truth):
-    return segtool.score(result, truth).error
+    return segtool.score(result, truth, match="each").error
 
 
 def bands(tones, noise, seed=0, side=192):
