@@ -27,8 +27,9 @@ from segtool.settings.root import Settings
 
 SURVEY_PIXELS = 3_200_000  # whose descriptions are held at once
 TOO_FEW = "fewer than two classes are painted on pixels that hold data; paint inside the mask or crop"
+DOUBTFUL = 0.4  # with a smaller error than this on left-out strokes, the scores need less help
 TONE_PROBES = 1024
-FAVOUR, RARE = 0.1, 0.02  # a class's scores rise by FAVOUR × log(RARE + its share of the painted images)
+FAVOUR, RARE = 0.12, 0.02  # a class's scores rise by FAVOUR × log(RARE + its share of the painted images)
 
 
 def fit(sample: Sample, method: Method, settings: Settings, progress: Progress) -> FoundClasses[GuidedParameters]:
@@ -113,7 +114,7 @@ def _fit_looks(
     """Also return the class of each exemplar when it is left out, and the scores of the surveyed tiles."""
     assert survey.gauge and survey.described
     one_image = len({place.image for place in sample.places}) == 1
-    experts, left_out = fit_experts(_exemplar_views(sample, survey, painted, progress), painted, len(learnt), one_image)
+    experts, trial = fit_experts(_exemplar_views(sample, survey, painted, progress), painted, len(learnt), one_image)
     scored, areas, tiles = {}, np.full(len(learnt), 1e-9), []
     for index, tile in survey.described.items():
         scored[index] = own = score_cells(
@@ -122,8 +123,8 @@ def _fit_looks(
         tiles.append((tile, own))
         if not sample.strokes[index].all() or np.ptp(sample.strokes[index]):  # an example says nothing of the shares
             areas += np.bincount(best_classes(own.scores, tile.cover > 0).ravel(), minlength=len(learnt) + 1)[1:]
-    favour = (FAVOUR * np.log(areas / areas.sum() + RARE)).astype(np.float32)
-    return Looks(survey.gauge, experts, favour, refit(tiles)), left_out.argmax(1), scored
+    favour = (FAVOUR * min(trial.error / DOUBTFUL, 1) ** 0.5 * np.log(areas / areas.sum() + RARE)).astype(np.float32)
+    return Looks(survey.gauge, experts, favour, refit(tiles, trial.colour_accuracy)), trial.guesses, scored
 
 
 def _exemplar_views(sample: Sample, survey: Survey, painted: Painted, progress: Progress) -> Views:

@@ -16,8 +16,7 @@ from segtool.modes.guided.memory import Memory
 from segtool.modes.guided.parameters import GuidedParameters
 from segtool.modes.guided.pixels import label_pixels
 from segtool.modes.guided.refitting import advice, decide
-from segtool.modes.guided.scoring import Scored, score_cells
-from segtool.modes.guided.stacks import coarsen
+from segtool.modes.guided.scoring import score_cells
 from segtool.numerics.repeating import repeat
 
 ALIGNMENT = 2 * BLOCK  # OpenCV's vector loops, which round otherwise than its plain ones, then end at the same columns

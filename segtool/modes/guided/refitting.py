@@ -42,8 +42,9 @@ RADII = (6, 9, 13, 20)  # about the strokes, within which the classes are learnt
 LAG = 2  # cells this far apart share no filter, but mostly their class
 GAP = 8  # between tiles, which is more than any window reaches
 # The classes are even textures in large regions if they pass these, before and after growing.
-MOST_UNEVENNESS, EVEN_SIGMA = 0.165, 3.0
-FIRST_AGREEMENT, LAST_AGREEMENT = 0.62, 0.69
+MOST_COLOUR_ACCURACY = 0.85  # classes that colour alone tells apart have no need of large regions
+MOST_UNEVENNESS, EVEN_SIGMA = (0.3, 0.08), 3.0  # the first limit if colour is of no use, and the second if perfect
+FIRST_AGREEMENT, LAST_AGREEMENT = 0.62, 0.68
 
 
 @dataclass(frozen=True)
@@ -54,19 +55,21 @@ class Refit:
     borders: Discriminant | None
 
 
-def refit(tiles: Sequence[tuple[Description, Scored]]) -> Refit:
+def refit(tiles: Sequence[tuple[Description, Scored]], colour_accuracy: float) -> Refit:
     """Fit the discriminant to the cells of some painted tiles."""
     cells, scored, texture = _side_by_side(tiles)
     labels, count = best_classes(scored.scores, cells.cover > 0), len(scored.scores)
     first = _discriminant(cells, labels, cells.cover, count)
-    DEBUG.append([_unevenness(texture, labels), _agreement(_evidence(first, cells), labels), 0, 0])
-    if _unevenness(texture, labels) > MOST_UNEVENNESS or _agreement(_evidence(first, cells), labels) < FIRST_AGREEMENT:
+    if (
+        colour_accuracy > MOST_COLOUR_ACCURACY
+        or _unevenness(texture, labels) > np.interp(colour_accuracy, (0, 1), MOST_UNEVENNESS)
+        or _agreement(_evidence(first, cells), labels) < FIRST_AGREEMENT
+    ):
         return Refit(first, None)
     labels = _grown(cells, scored, labels)
     grown = _discriminant(cells, labels, _inner_weights(labels, cells), count)
     evidence = _evidence(grown, cells)
     labels = _decided(evidence, cells.cover, scored, LAST_EXPERT_TRUST)
-    DEBUG[-1][2:] = _unevenness(texture, labels), _agreement(evidence, labels)
     if _agreement(evidence, labels) < LAST_AGREEMENT:
         return Refit(first, None)
     return Refit(grown, border_discriminant(cells, labels, channel_wavelengths(len(cells.frequencies), FILTERS)))
@@ -113,7 +116,9 @@ def _grown(cells: Cells, scored: Scored, labels: UInt8) -> UInt8:
     away = np.stack([cv2.distanceTransform((own == 0).view(np.uint8), cv2.DIST_L2, 3) for own in scored.painted])
     for radius in RADII:
         nearness = 1 / (1 + np.square(np.square(np.minimum(away / radius, 1e4))))
-        weights = (memberships(labels, count) * _inner_weights(labels, cells) * nearness + scored.painted).reshape(count, -1)
+        weights = (memberships(labels, count) * _inner_weights(labels, cells) * nearness + scored.painted).reshape(
+            count, -1
+        )
         means = weights @ cells.matrix.T / (weights.sum(1, keepdims=True) + np.float32(1e-9))
         table = means @ whitening
         discriminant = Discriminant(table.reshape(count, -1, FILTERS.bins), -(table * means).sum(1) / 2)
@@ -165,4 +170,3 @@ def _agreement(evidence: Float32, labels: UInt8) -> float:
     agreed = (best_classes(smooth(evidence, gaussian_taps(ADVICE_SIGMA)), labels > 0) == labels) & interior(labels)
     areas, agreeing = (np.bincount(own, minlength=len(evidence) + 1)[1:] for own in (labels.ravel(), labels[agreed]))
     return float(np.mean(agreeing / areas)) if areas.all() else 0
-DEBUG = []
