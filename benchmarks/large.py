@@ -27,6 +27,7 @@ FIELD_SIDE = 1100
 SMALL_SIDE = 512
 SMALL_IMAGES = 60  # enough to spread the start-up thinly
 BLOCK = 512
+PLACE = {"crs": "EPSG:32618", "transform": rasterio.Affine(0.5, 0, 400_000, 0, -0.5, 4_500_000)}
 
 
 @dataclass(frozen=True)
@@ -49,21 +50,30 @@ def truth_in(window: Window, side: int) -> UInt8:
 
 def write_mosaic(path: Path, side: int, plates: Sequence[UInt8]) -> None:
     """Write a tiled, compressed GeoTIFF a block at a time. The plates are mirrored to cover it."""
-    place = {"crs": "EPSG:32618", "transform": rasterio.Affine(0.5, 0, 400_000, 0, -0.5, 4_500_000)}
     layout = {"tiled": True, "blockxsize": BLOCK, "blockysize": BLOCK, "compress": "deflate", "zlevel": 1}
-    plates = [np.atleast_3d(plate[RIM:-RIM, RIM:-RIM]) for plate in plates]
-    bands = plates[0].shape[2]
+    bands = np.atleast_3d(plates[0]).shape[2]
     with rasterio.open(
-        path, "w", "GTiff", side, side, bands, dtype="uint8", bigtiff="if_safer", **place, **layout
+        path, "w", "GTiff", side, side, bands, dtype="uint8", bigtiff="if_safer", **PLACE, **layout
     ) as file:
         for _, window in file.block_windows():
-            truth = truth_in(window, side)
-            pixels = np.empty((*truth.shape, bands), np.uint8)
-            for label in np.flatnonzero(np.bincount(truth.ravel())):
-                plate = plates[label]
-                rows, cols = (_mirrored(span, n) for span, n in zip(window.toslices(), plate.shape, strict=False))
-                np.copyto(pixels, plate.take(rows, 0).take(cols, 1), where=(truth == label)[..., None])
-            file.write(np.moveaxis(pixels, 2, 0), window=window)
+            file.write(np.moveaxis(mosaic_window(window, side, plates), 2, 0), window=window)
+
+
+def mosaic_window(window: Window, side: int, plates: Sequence[UInt8]) -> UInt8:
+    """Return the (rows, cols, bands) pixels in a window of a square mosaic."""
+    truth, plates = truth_in(window, side), [np.atleast_3d(plate[RIM:-RIM, RIM:-RIM]) for plate in plates]
+    pixels = np.empty((*truth.shape, plates[0].shape[2]), np.uint8)
+    for label in np.flatnonzero(np.bincount(truth.ravel())):
+        plate = plates[label]
+        rows, cols = (_mirrored(span, n) for span, n in zip(window.toslices(), plate.shape, strict=False))
+        np.copyto(pixels, plate.take(rows, 0).take(cols, 1), where=(truth == label)[..., None])
+    return pixels
+
+
+def chosen_plates(folder: Path, seed: int) -> list[UInt8]:
+    """Return a plate for each class."""
+    loaded = with_variants(load_plates(folder), CLASSES)
+    return [loaded[index] for index in np.random.default_rng(seed).choice(len(loaded), CLASSES, replace=False)]
 
 
 def _mirrored(span: slice, length: int) -> np.ndarray:
@@ -84,7 +94,7 @@ def errors(labels: Path) -> tuple[float, float]:
 
 def segment(source: Path, out: Path, options: Sequence[str]) -> Measured:
     """Run the command in a process of its own."""
-    command = [sys.executable, "-m", "segtool", *options, str(source), "-k", str(CLASSES), "-o", str(out), "-q"]
+    command = [sys.executable, "-m", "segtool", *options, str(source), "-o", str(out), "-q"]
     began = time.perf_counter()
     _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
     if status:
@@ -100,9 +110,8 @@ def segment(source: Path, out: Path, options: Sequence[str]) -> Measured:
 @click.option("--seed", default=0, show_default=True, help="Chooses the plates.")
 @click.option("-j", "jobs", default=2, show_default=True)
 def main(megapixels: float, plates: Path, method: str, seed: int, jobs: int) -> None:
-    loaded = with_variants(load_plates(plates), CLASSES)
-    chosen = [loaded[index] for index in np.random.default_rng(seed).choice(len(loaded), CLASSES, replace=False)]
-    side, options = math.isqrt(round(megapixels * 1e6)), [f"segment-{method}", "-j", str(jobs)]
+    chosen = chosen_plates(plates, seed)
+    side, options = math.isqrt(round(megapixels * 1e6)), [f"segment-{method}", "-k", str(CLASSES), "-j", str(jobs)]
     with tempfile.TemporaryDirectory() as scratch, rasterio.Env(GDAL_CACHEMAX=2**24):
         folder = Path(scratch)
         (folder / "small").mkdir()
