@@ -56,7 +56,7 @@ def light_images(
     studies = _studies(rasters, settings, surround)
     first, is_rgb = next(studies), rasters[0].info.is_rgb
     bands = first.survey.values.shape[2]
-    levels = plain_levels(first.white, bands) if first.white else fit_levels(first.probes[0], is_rgb)
+    levels = plain_levels(first.white, bands) if first.white else fit_levels(first.probes[0], first.probes[1], is_rgb)
     ranges = levels.white - levels.black
     probed = bands > MANY_BANDS or (len(rasters) > 1 and not first.stated_white)
     looks, probes, surrounds, same_white = [], [], [], True
@@ -72,7 +72,7 @@ def light_images(
     if probed:
         pooled = np.hstack([each * at.gain + at.offset * ranges for each, at in zip(probes, exposures, strict=True)])
         pooled = np.ascontiguousarray(pooled[:, :: len(probes)])
-        levels = levels if same_white else fit_levels(pooled[0], is_rgb)
+        levels = levels if same_white else fit_levels(pooled[0], pooled[1], is_rgb)
         mix = fit_band_mix(*to_shares(pooled, levels)) if bands > MANY_BANDS else None
     light = Light(first.units, levels, mix, known, surrounds[0] if 2 * len(surrounds) >= len(looks) else None)
     own = Lighting(first.shading, first.surround, in_range=first.stated_white is not None)

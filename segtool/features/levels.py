@@ -13,6 +13,8 @@ BRIGHTEST = 2  # of white; a rare, bright object stays brighter than all else, b
 
 DARK_END = 1 / 32  # of the range: 8 grey levels of a linear scale
 DARK_SHARE, DARK_RATIO = 0.25, 2.5  # data is skewed if this share lies there, and spans this ratio
+DARK_STRUCTURE = 1.5  # and if there it varies this many times as much as between neighbours,
+SPECKLE = 0.6  # or if the relative noise of the brighter part is at least this share of the dark part's
 
 FULL_SCALES = (1, 255, 4095, 65535)
 OVERSHOOT = 2  # reflectances and resampled pictures pass 1.0 here and there
@@ -21,15 +23,15 @@ SAME_SCALE = 0.01  # full scales that differ by less are the same
 LEAST_GREYS = 24  # fewer distinct values do not show the step between them
 
 
-def fit_levels(probes: Float32, is_rgb: bool) -> Levels:
-    """Return each band's levels. Red, green and blue share theirs, which keeps the hues."""
+def fit_levels(probes: Float32, neighbours: Float32, is_rgb: bool) -> Levels:
+    """Return each band's levels, given also a pixel beside each probe. RGB shares them, which keeps the hues."""
     bands = probes.shape[1]
     low, high = common_range(probes.reshape(-1, 1) if is_rgb else probes)
     span = np.where(high > low, high - low, np.where(high == 0, 1, np.abs(high)))
     black = np.where(low < 0, low - np.minimum(-low, MARGIN * span), np.maximum(low - PEDESTAL * span, 0))
     white = np.where(high > low, high + MARGIN * span, high + span)
-    shares = (probes - black) / (white - black)
-    return Levels(np.resize(black, bands).astype(np.float32), np.resize(white, bands).astype(np.float32), _knee(shares))
+    knee = _knee(*((samples - black) / (white - black) for samples in (probes, neighbours)))
+    return Levels(np.resize(black, bands).astype(np.float32), np.resize(white, bands).astype(np.float32), knee)
 
 
 def plain_levels(white: float, bands: int) -> Levels:
@@ -49,13 +51,21 @@ def common_range(probes: Array) -> tuple[Float64, Float64]:
     return np.where(high > low, low, least), np.where(high > low, high, most)
 
 
-def _knee(shares: Float64) -> float:
-    """Radar power and high-range pictures hold whole classes in what a linear scale would round to black."""
-    dark = np.sort(shares[shares < DARK_END])
-    if len(dark) < DARK_SHARE * shares.size:
+def _knee(shares: Float64, neighbours: Float64) -> float:
+    """Radar power and high-range pictures hold whole classes in what a linear scale would round to black.
+
+    A dark ground with only its counting noise does not, and a logarithm would swell the bright objects on it.
+    """
+    is_dark = shares < DARK_END
+    if not DARK_SHARE <= is_dark.mean() < 1:
         return 0.0
-    low, quartile, high = dark[(np.array([0.05, 0.25, 0.95]) * len(dark)).astype(np.intp)]
-    return float(quartile) if high > DARK_RATIO * low > 0 else 0.0
+    low, quartile, high = np.quantile(shares[is_dark], [0.05, 0.25, 0.95])
+    if not high > DARK_RATIO * low > 0:
+        return 0.0
+    steps = np.log(np.maximum(shares, low / 2) / np.maximum(neighbours, low / 2))
+    noise = np.ptp(np.quantile(steps[is_dark], [0.05, 0.95])) / 2**0.5
+    speckled = np.quantile(np.abs(steps[~is_dark]), 0.25) > SPECKLE * np.quantile(np.abs(steps[is_dark]), 0.25)
+    return float(quartile) if speckled or np.log(high / low) > DARK_STRUCTURE * noise else 0.0
 
 
 def to_shares(values: Float32, levels: Levels) -> Float32:

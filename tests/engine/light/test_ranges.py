@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -5,7 +6,7 @@ import segtool
 from segtool.data.raster import Window
 from segtool.data.windows import read_all
 from segtool.engine import lit as lit_module
-from tests.engine.light.scenes import bands, error, lit, shares, textures
+from tests.engine.light.scenes import bands, error, lit, shares, smooth_field, textures
 
 
 def hot_pixel():
@@ -61,8 +62,15 @@ def test_a_rare_bright_class_stays_brighter_than_all_else():
 
 
 def test_only_skewed_data_is_compressed():
-    assert lit(radar_power()[0]).light.levels.knee > 0
-    assert lit(bands([100] * 9 + [3000], 10)[0]).light.levels.knee == 0  # cells on a dark ground
+    rng, cells = np.random.default_rng(0), cv2.GaussianBlur(1.0 * (smooth_field(0, 6) > 1.5), (0, 0), 1)
+    images = {
+        "radar": radar_power()[0],
+        "radar of water and land": bands([1, 1, 100], 0)[0] * rng.gamma(3, 1, (192, 192)),
+        "high range": bands([1, 4, 1000], 0)[0] * rng.normal(1, 0.05, (192, 192)),
+        "cells on a dark ground": rng.normal(100 + 3000 * cells, 10),
+        "counted photons": rng.poisson(10 + 3000 * cells),
+    }
+    assert [name for name, image in images.items() if lit(image).light.levels.knee] == list(images)[:3]
 
 
 def test_bands_in_different_units_each_get_their_own_range():
