@@ -56,11 +56,12 @@ def light_images(
     studies = _studies(rasters, settings, surround)
     first, is_rgb = next(studies), rasters[0].info.is_rgb
     bands = first.survey.values.shape[2]
+    # The first image sets the units. Its levels serve to compare the others, and stand unless theirs differ.
     levels = plain_levels(first.white, bands) if first.white else fit_levels(first.probes[0], first.probes[1], is_rgb)
     ranges = levels.white - levels.black
     probed = bands > MANY_BANDS or (len(rasters) > 1 and not first.stated_white)
     looks, probes, surrounds, same_white = [], [], [], True
-    for study in chain([first], studies):  # each survey is dropped before the next is taken
+    for study in chain([first], studies):  # only a little is kept of each
         gain = np.float32(_depth_gains(study, first.units, settings)[0])
         looks.append(study.appearance(ranges / gain) if reusable or len(rasters) > 1 else None)
         probes += [study.probes * gain] if probed else []
@@ -69,7 +70,7 @@ def light_images(
             same_white &= bool(study.white and first.white and abs(study.white * gain / first.white - 1) < SAME_SCALE)
     known, exposures = learn_looks(looks, ranges, match=settings.match_exposure)
     mix = None
-    if probed:
+    if probed:  # pool the probes at one exposure, and thin them to as many as one image has
         pooled = np.hstack([each * at.gain + at.offset * ranges for each, at in zip(probes, exposures, strict=True)])
         pooled = np.ascontiguousarray(pooled[:, :: len(probes)])
         levels = levels if same_white else fit_levels(pooled[0], pooled[1], is_rgb)
@@ -84,7 +85,11 @@ def light_image(raster: Raster, model: Model[Any], settings: InputSettings, ligh
     if model.light is None:
         return _as_format1(raster, settings)
     # At another scale than the fit's the image has another magnification, so its blocks cannot be compared.
-    light = model.light if settings.scale == model.settings.input.scale else replace(model.light, known=None)
+    light = (
+        model.light
+        if settings.scale in ("auto", model.settings.input.scale, model.scale)
+        else replace(model.light, known=None)
+    )
     return _lit(raster, light, lighting or _find_lighting(raster, light, settings))
 
 

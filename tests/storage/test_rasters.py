@@ -28,7 +28,7 @@ CORNER = np.add(*np.indices((192, 192))) < 100
 )
 def test_an_untagged_fill_value_is_no_data_with_a_note(dtype, tones, fill):
     image, truth = bands(tones, tones[0] / 10)
-    result = segtool.segment_pdc(np.where(CORNER, fill, image).astype(dtype), 3, mode="phases")
+    result = segtool.segment_pdc(np.where(CORNER, fill, image).astype(dtype), 3)
     assert np.array_equal(result.labels == 0, CORNER)
     assert f"{fill:g} lies far outside" in result.notes[0]
     assert error(result, truth) <= 0.02

@@ -35,7 +35,7 @@ def radar_power():
 @pytest.mark.parametrize("make", [hot_pixel, high_range, dark_with_glint, radar_power])
 def test_extreme_pixels_and_ranges_leave_the_classes_plain(make):
     image, truth = make()
-    assert error(segtool.segment_pdc(image, int(truth.max()) + 1, mode="phases"), truth) <= 0.02
+    assert error(segtool.segment_pdc(image, int(truth.max()) + 1), truth) <= 0.02
 
 
 def test_a_clean_8_bit_image_is_not_even_copied():
@@ -89,7 +89,7 @@ def spectra():
 def test_many_bands_are_reduced_to_those_that_matter(tmp_path):
     image, truth = spectra()
     assert lit(image).info.bands == 2
-    result = segtool.segment_pdc(image, 3, mode="phases")
+    result = segtool.segment_pdc(image, 3)
     assert error(result, truth) <= 0.02
     result.model.save(tmp_path / "model.npz")
     model = segtool.load_model(tmp_path / "model.npz")

@@ -13,9 +13,9 @@ def framed(image, value=0, margin=100):
 @pytest.mark.parametrize(("make", "value"), [(textures, 0), (textures, 255), (phases, 0)])
 def test_a_blank_surround_is_class_1_and_disturbs_no_other(segment, make, value):
     image, truth = make(0)
-    result = segment(framed(image, value), 4, mode=make.__name__)
+    result = segment(framed(image, value), 4)
     assert np.array_equal(result.labels == 1, framed(truth + 1) == 0)
-    assert error(result.labels[100:-100, 100:-100], truth) <= error(segment(image, 3, mode=make.__name__), truth) + 0.01
+    assert error(result.labels[100:-100, 100:-100], truth) <= error(segment(image, 3), truth) + 0.01
     assert result.k == 4 and result.confidence[0, 0] == 1
 
 
