@@ -8,12 +8,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks import recipe
+from benchmarks.recipe import gabor_kmeans, kmeans, nearest
 from segtool.data.arrays import Array, UInt8
 
-WAVELENGTHS = (3, 6, 12)
-TEXTURE_SMOOTHING = 18  # σ in pixels of the blur that turns responses into local energies
-PHOTOGRAPH_SMOOTHING = 8
-STRIDE = 8  # k-means sees one pixel in this many, each way
+TEXTURE_SMOOTHING, PHOTOGRAPH_SMOOTHING = recipe.TEXTURE_SMOOTHING, 8
 SUPERPIXELS = 400
 COLOUR_SMOOTHING = 1  # σ in pixels
 CLUSTERED_PIXELS = 20_000  # about as many are seen by k-means on colour
@@ -21,41 +20,8 @@ CLUSTERED_PIXELS = 20_000  # about as many are seen by k-means on colour
 
 @cache
 def load_recipe(path: Path | None) -> Callable[..., Array]:
-    """Return the `segment(image, k, smoothing)` of a script, or else the plain Gabor + k-means below."""
+    """Return the `segment(image, k, smoothing)` of a script, or else the plain Gabor + k-means."""
     return runpy.run_path(str(path))["segment"] if path else gabor_kmeans
-
-
-def gabor_kmeans(image: UInt8, k: int, smoothing: float = TEXTURE_SMOOTHING) -> Array:
-    """Cluster colour and smoothed Gabor energy, each standardised, by k-means."""
-    unit = np.float32(1 / 255) * image
-    channels = np.atleast_3d(cv2.cvtColor(unit, cv2.COLOR_RGB2Lab) if image.ndim == 3 else unit).transpose(2, 0, 1)
-    light = np.ascontiguousarray(channels[0])
-    energies = [cv2.magnitude(cv2.filter2D(light, -1, g.real), cv2.filter2D(light, -1, g.imag)) for g in _gabor_bank()]
-    vectors = np.dstack([cv2.GaussianBlur(plane, None, smoothing) for plane in (*channels, *energies)])
-    seen = np.vstack(vectors[::STRIDE, ::STRIDE])
-    origin, unit_length = seen.mean(axis=0), np.maximum(seen.std(axis=0), 1e-9)
-    return _nearest((vectors - origin) / unit_length, _kmeans((seen - origin) / unit_length, k))
-
-
-def _kmeans(points: Array, k: int) -> Array:
-    cv2.setRNGSeed(0)
-    criteria = cv2.TERM_CRITERIA_COUNT + cv2.TERM_CRITERIA_EPS, 100, 1e-3
-    return cv2.kmeans(np.ascontiguousarray(points), k, None, criteria, 5, cv2.KMEANS_PP_CENTERS)[2]
-
-
-def _nearest(vectors: Array, means: Array) -> Array:
-    return 1 + np.argmin((means * means).sum(axis=1) - vectors @ (2 * means).T, axis=2)
-
-
-def _gabor_bank() -> list[Array]:
-    bank = []
-    for wavelength in WAVELENGTHS:
-        reach = int(1.4 * wavelength)
-        y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1] / wavelength
-        for angle in np.radians([0, 45, 90, 135]):
-            wave = np.exp(2j * np.pi * (x * np.cos(angle) + y * np.sin(angle)) - (x**2 + y**2) / (2 * 0.56**2))
-            bank.append((wave - wave.mean()).astype(np.complex64))
-    return bank
 
 
 def felzenszwalb(image: UInt8) -> Array:
@@ -81,7 +47,7 @@ def colour_kmeans(image: Array, k: int) -> Array:
     bands = np.atleast_3d(image).astype(np.float32).transpose(2, 0, 1)
     vectors = np.dstack([cv2.GaussianBlur(band, None, COLOUR_SMOOTHING) for band in bands])
     pixels = vectors.reshape(-1, len(bands))
-    return _nearest(vectors, _kmeans(pixels[:: 1 + len(pixels) // CLUSTERED_PIXELS], k))
+    return nearest(vectors, kmeans(pixels[:: 1 + len(pixels) // CLUSTERED_PIXELS], k))
 
 
 def multi_otsu(image: UInt8, k: int) -> Array:

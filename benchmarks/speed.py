@@ -8,9 +8,11 @@ from functools import partial
 from pathlib import Path
 
 import click
+import numpy as np
 
 import segtool
 from benchmarks import sweep
+from benchmarks.mosaics import read_picture
 from benchmarks.stages import stage_shares
 from benchmarks.tables import print_table
 from benchmarks.timing import SEGTOOL, machine, medians, one_core, process
@@ -18,6 +20,7 @@ from benchmarks.workload import Workload
 
 METHODS = {"pdc": segtool.segment_pdc, "hier": segtool.segment_hier}
 LEAST_SHARE = 0.02  # smaller stages are listed together
+FOLDER_IMAGES = 100
 SIDES = (512, 1619, 5120)  # each has ten times the pixels of the one before
 
 
@@ -53,13 +56,17 @@ def stages(work: Workload) -> None:
 def commands(work: Workload) -> None:
     """Whole processes, where starting up decides."""
     photograph, python = work.photograph_files[0], sys.executable
-    rivals = {"importing cv2 and numba, and one cached kernel": process(python, Path(__file__).with_name("floor.py"))}
-    if work.recipe:
-        rivals["Gabor + k-means as a script"] = process(python, work.recipe.absolute(), photograph, 3, "labels.png")
+    recipe = process(
+        python, (work.recipe or Path(__file__).with_name("recipe.py")).absolute(), photograph, 3, "labels.png"
+    )
     pairs = [
-        (f"`segment-{method}`, one photograph", process(SEGTOOL, f"segment-{method}", photograph, "-k", 3), *rival)
+        (
+            f"`segment-{method}`, one photograph",
+            process(SEGTOOL, f"segment-{method}", photograph, "-k", 3),
+            "Gabor + k-means as a script",
+            recipe,
+        )
         for method in METHODS
-        for rival in rivals.items()
     ]
     pairs.append(
         (
@@ -79,15 +86,19 @@ def commands(work: Workload) -> None:
 
 
 def cores(work: Workload) -> None:
-    """Two cores against one."""
+    """A folder of photographs: the command against the function, and two cores against one."""
+    folder = work.folder(FOLDER_IMAGES)
+    images = [read_picture(path) for path in sorted(folder.iterdir())]
 
     def rows() -> Iterator[list[str]]:
-        for method in METHODS:
-            runs = (process(SEGTOOL, f"segment-{method}", work.folder(100), "-k", 3, cores=count) for count in (1, 2))
-            one, two = medians(*runs, rounds=work.rounds)
-            yield [f"`segment-{method}`", f"{one:.2f} s", f"{two:.2f} s", f"{one / two:.2f}×"]
+        for method, segment in METHODS.items():
+            runs = (process(SEGTOOL, f"segment-{method}", folder, "-k", 3, cores=count) for count in (1, 2))
+            function, one, two = medians(partial(_each, segment, images, 3), *runs, rounds=work.rounds)
+            yield [f"`segment-{method}`", f"{one:.2f} s", f"{one / function:.2f}×", f"{one / two:.2f}×"]
 
-    print_table("A folder of 100 photographs", ["", "One core", "Two cores", "Gain"], rows())
+    header = ["", "One core", "Its time over the function's", "Gain from two cores"]
+    with one_core():
+        print_table(f"A folder of {FOLDER_IMAGES} photographs", header, rows())
 
 
 def first_run(work: Workload) -> None:
@@ -112,6 +123,13 @@ def growth(work: Workload) -> None:
         yield from _growth_rows([f"{side}² pixels" for side in SIDES], times)
         runs = (process(SEGTOOL, "segment-pdc", work.folder(count, 128), "-k", 3) for count in (100, 1000))
         yield from _growth_rows(["100 files of 128²", "1,000 files of 128²"], medians(*runs, rounds=work.rounds))
+
+        stacks = [np.stack([np.roll(images[0][:256, :256], shift, 1) for shift in range(count)]) for count in (20, 200)]
+        with one_core():
+            times = medians(
+                *(partial(segtool.segment_pdc, stack[..., None], k=5) for stack in stacks), rounds=work.rounds
+            )
+        yield from _growth_rows(["20 planes of 256²", "200 planes of 256²"], times)
 
     print_table("Ten times the work, PDC, one core", ["", "Time", "Time per unit, against the row above"], rows())
 

@@ -1,20 +1,29 @@
 """What the speed benchmarks work on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import cycle, islice
+from itertools import count, cycle, islice
 from pathlib import Path
 
 import imageio.v3 as iio
+import numpy as np
 
 from benchmarks.mosaics import SAMPLES, read_picture
 from benchmarks.peers import load_recipe
+from benchmarks.phase_images import phase_image
 from benchmarks.sets import fresh_sets, stored_sets
 from segtool.data.arrays import Array, UInt8
 
 IMAGES = 5  # of each kind
 FIRST_SEED = 2000  # of mosaics on which nothing was tuned
+
+
+def _three_phases() -> Iterator[UInt8]:
+    drawn = (phase_image(seed, 512) for seed in count(FIRST_SEED))
+    return (
+        one.image for one in drawn if len(np.unique(one.truth)) == 3 and np.atleast_3d(one.image).shape[2] in (1, 3)
+    )
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,7 @@ class Workload:
         return {
             "Mosaics, k = 5": (self.mosaics("fresh5", (512, 512), IMAGES), 5),
             "Mosaics, k = 16": (self.mosaics("fresh16", (512, 512), IMAGES), 16),
+            "Phases, k = 3": (list(islice(_three_phases(), IMAGES)), 3),
             "Photographs, k = 3": ([read_picture(path) for path in self.photograph_files[:IMAGES]], 3),
         }
 
