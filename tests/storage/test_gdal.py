@@ -85,7 +85,7 @@ def assert_as_gdal_reads(path, valid_share=None):
 @pytest.fixture
 def by_windows(monkeypatch):
     monkeypatch.setattr(source, "HELD_BYTES", 0)
-    monkeypatch.setattr(gdal_rasters, "STRIP_ROWS", 16)
+    monkeypatch.setattr(blocks, "KEPT_ROWS", 128)
     monkeypatch.setattr(blocks, "kept_columns", lambda _: 40)
 
 

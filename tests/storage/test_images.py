@@ -3,6 +3,7 @@ import pickle
 import struct
 import subprocess
 import sys
+import tracemalloc
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -329,3 +330,18 @@ def test_jpeg_compressed_planes_are_read(tmp_path):
 def test_faulty_exif_does_not_cost_the_picture(tmp_path, name):
     Image.fromarray(PICTURE).save(tmp_path / name, exif=b"Exif\0\0garbage")
     assert tile_of(tmp_path / name).shape == (70, 90)
+
+
+@pytest.mark.parametrize("driver", ["GTiff", "ENVI"])
+def test_the_strips_that_are_kept_of_many_bands_are_bounded_in_bytes(tmp_path, monkeypatch, driver):
+    monkeypatch.setattr(source, "HELD_BYTES", 0)
+    monkeypatch.setattr(blocks, "MOST_KEPT_BYTES", 2**18)
+    with rasterio.open(tmp_path / "a", "w", driver, 100, 400, 100, dtype="uint8", compress="lzw", **PLACE) as dataset:
+        dataset.write(np.ones((100, 400, 100), np.uint8))
+    raster = open_raster(tmp_path / "a", InputSettings(), None)
+    tracemalloc.start()
+    total = sum(int(raster.read(Window(top, 0, 10, 100)).pixels.sum()) for top in range(0, 400, 10))
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert total == 4_000_000
+    assert kept < 2**19

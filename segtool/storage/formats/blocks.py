@@ -5,6 +5,7 @@
 KEPT_ROWS = 2048
 KEPT_BYTES = 2**27
 LEAST_KEPT_COLUMNS = 2048
+MOST_KEPT_BYTES = 2**28  # even where the least number of columns takes more than KEPT_BYTES
 
 
 def kept_columns(pixel_bytes: int) -> int:
@@ -12,9 +13,9 @@ def kept_columns(pixel_bytes: int) -> int:
     return max(KEPT_BYTES // (KEPT_ROWS * pixel_bytes), LEAST_KEPT_COLUMNS)
 
 
-def strips_fit(pixel_bytes: int) -> bool:
-    """Whether even the narrowest strips that are worth keeping fit. With many bands they do not."""
-    return KEPT_ROWS * LEAST_KEPT_COLUMNS * pixel_bytes <= KEPT_BYTES
+def kept_rows(row_bytes: int) -> int:
+    """Return how many rows are kept. With many bands they are fewer, and windows are smaller too."""
+    return max(1, min(KEPT_ROWS, MOST_KEPT_BYTES // row_bytes))
 
 
 def overlaps(start: int, length: int, side: int) -> list[tuple[int, slice, slice]]:

@@ -29,7 +29,7 @@ from segtool.storage.source import (
     held_if_small,
 )
 
-STRIP_ROWS = 256  # of a file that is stored line by line, this many are decoded together
+KEPT_STRIPS = 8  # the kept rows of a file that is stored line by line are decoded in this many parts
 
 
 def open_gdal(path: Path, reading: Reading) -> Contents:
@@ -94,7 +94,7 @@ def _stored_reader(
         with gdal_dataset(source) as dataset:
             dataset.read()  # in order: asked for a line past the end of a cut text grid, GDAL never answers
     read(Window(whole.rows - 1, whole.cols - 1, 1, 1))
-    if any(checked.in_strips for checked in rasters.values()) and blocks.strips_fit(samples * dtype.itemsize):
+    if any(checked.in_strips for checked in rasters.values()):
         return _keeping_strips(read, whole.rows, whole.cols, samples, dtype)
     return read
 
@@ -110,17 +110,18 @@ def _keeping_strips(
     read: Callable[[Window], Array], rows: int, cols: int, samples: int, dtype: np.dtype[Any]
 ) -> Callable[[Window], Array]:
     """Return a reader whose neighbouring windows share the strips that were decoded."""
-    width = blocks.kept_columns(samples * dtype.itemsize)
+    width = min(cols, blocks.kept_columns(samples * dtype.itemsize))
+    height = max(1, blocks.kept_rows(width * samples * dtype.itemsize) // KEPT_STRIPS)
 
-    @lru_cache(blocks.KEPT_ROWS // STRIP_ROWS + 1)
+    @lru_cache(KEPT_STRIPS + 1)
     def strip(row: int, col: int) -> Array:
-        top, left = row * STRIP_ROWS, col * width
-        return read(Window(top, left, min(STRIP_ROWS, rows - top), min(width, cols - left)))
+        top, left = row * height, col * width
+        return read(Window(top, left, min(height, rows - top), min(width, cols - left)))
 
     def read_window(window: Window) -> Array:
         result = np.empty((window.rows, window.cols, samples), dtype)
         across = blocks.overlaps(window.left, window.cols, width)
-        down = blocks.overlaps(window.top, window.rows, STRIP_ROWS)
+        down = blocks.overlaps(window.top, window.rows, height)
         for (col, from_cols, to_cols), (row, from_rows, to_rows) in product(across, down):
             result[to_rows, to_cols] = strip(row, col)[from_rows, from_cols]
         return result

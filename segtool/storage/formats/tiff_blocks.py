@@ -81,8 +81,10 @@ class Blocks:
         self.cols = self.stored_cols
         self.block: Callable[[int, int, int], Array] = self._block
         if not tags.is_tiled:
-            self.cols = min(cols, blocks.kept_columns(self.planes * self.samples * self.dtype.itemsize))
-            self.block = lru_cache(self.planes * (blocks.KEPT_ROWS // self.rows + 1))(self._block)
+            pixel_bytes = self.planes * self.samples * self.dtype.itemsize
+            self.cols = min(cols, blocks.kept_columns(pixel_bytes))
+            kept_rows = blocks.kept_rows(self.cols * pixel_bytes)
+            self.block = lru_cache(self.planes * (kept_rows // self.rows + 1))(self._block)
 
     def read(self, window: Window) -> Array:
         """Return a window as (rows, cols, samples)."""
