@@ -19,9 +19,11 @@ from segtool.features.looks import CONTRASTS, FLAT, PIXEL_STEPS, coordinates, ex
 # `python -m benchmarks.shared_model` measures these limits. An image that fits has a misfit of 0.15 to 0.6.
 ROUNDS = 6
 SAME = 0.02  # the misfit of the very same picture is below this
-CLOSE, FAR = 0.3, 0.8  # misfits: of an image of the same material, and the most that a change of exposure may leave
-CHANCE = 0.3  # a search lowers a misfit m by up to this share of m², where the exposure is right already
+CLOSE, FAR = 0.3, 1.0  # misfits: of an image of the same material, and the most that a change of exposure may leave
+CHANCE = 0.45  # a search lowers a misfit m by up to this share of m², where the exposure is right already
 PULL = 0.03  # toward no change: the misfit that is added for a gain of e, or an offset of the whole range
+SQUEEZE = 0.9  # a lower gain packs tones and colours closer, which lowers any misfit by about this share per factor e
+FREE_LOG_GAIN, MOST_LOG_GAIN = 0.2, 1.4  # that is charged between these; beyond, the image is in other units
 SAME_MIX = 2  # an image has all known looks if their misfit to it is at most this many times its misfit to them
 LEAST_SPREAD, NOISE_SPREAD = 0.02, 1.1  # an image is flat below this share of the range, or this many pixel steps
 LEAST_SHARE_OF_SPREAD = 0.25  # or if it would have less than this share of the known spread
@@ -99,9 +101,8 @@ def find_exposure(image: Appearance, known: KnownLooks) -> Exposure:
     for start in (Exposure(), alike, _matching_blocks(image.looks, known.looks)):
         exposure = _approach(image.looks, start, known, targets)
         misfit = _misfit(places(exposure), targets)
-        size = abs(math.log(exposure.gain)) + abs(exposure.offset)
-        charged = misfit if misfit < SAME else misfit + CHANCE * misfit**2 + PULL * size + SAME
-        if misfit < FAR and charged < least and is_plausible(exposure):
+        charged = _charged(misfit, exposure)
+        if charged < min(least, FAR) and is_plausible(exposure):
             best, least = exposure, charged
     return best
 
@@ -110,6 +111,15 @@ def unfamiliar_share(image: Appearance, known: KnownLooks) -> float:
     """Return the share of an image's blocks that are far from every known one."""
     squares = _nearest(_places(image.looks, known), _places(known.looks, known))[1]
     return float(np.mean(squares > REACH**2))
+
+
+def _charged(misfit: float, exposure: Exposure) -> float:
+    """Return a misfit with the price of the change that gave it, which draws an exposure toward none."""
+    if misfit < SAME:
+        return misfit
+    log_gain = min(abs(math.log(exposure.gain)), MOST_LOG_GAIN)
+    squeezed = 1 + SQUEEZE * max(log_gain - FREE_LOG_GAIN, 0) if exposure.gain < 1 else 1
+    return misfit * squeezed + CHANCE * misfit**2 + PULL * (log_gain + min(abs(exposure.offset), 1)) + SAME
 
 
 def _places(looks: Float32, known: KnownLooks) -> Float32:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import segtool
+from benchmarks.sets import scene_sets
 from segtool.data.light import Exposure
 from segtool.engine.light import light_image, light_images
 from segtool.settings.run import InputSettings
@@ -72,6 +73,14 @@ def test_other_shares_of_phases_are_not_taken_for_another_exposure(cuts):
 def test_flat_images_keep_their_tones():
     images = [array_raster(as_bytes(bands([tone], 3, tone)[0]), SETTINGS, None) for tone in (60, 120, 180)]
     assert all(raster.lighting.exposure == Exposure() for raster in light_images(images, SETTINGS))
+
+
+@pytest.mark.parametrize("turn", range(4))
+def test_varied_photographs_are_not_squeezed_into_the_dullest(shared_data, turn):
+    images = [np.rot90(case.load()[0], turn) for case in scene_sets(shared_data)["outdoor"]]
+    lit = light_images([array_raster(image, SETTINGS, None) for image in images], SETTINGS)
+    gains = np.array([raster.lighting.exposure.gain for raster in lit])
+    assert gains.min() > 0.6 and np.mean(gains == 1) >= 0.75
 
 
 def test_a_dark_image_in_the_models_units_is_not_rescaled():
