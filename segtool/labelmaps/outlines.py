@@ -9,11 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from segtool.data.arrays import Int32, Int64, UInt8
+from segtool.errors import OutputError
 from segtool.labelmaps.regions import Step, sweep
 from segtool.numerics.compiler import kernel
 
 # The fields of a corner. Two sides of the outline meet in it: one goes right (1) or left (0), and one down (1) or up.
 REGION, X, Y, RIGHT, DOWN = range(5)
+MOST_CORNERS = 10_000_000  # of unfinished polygons; linking so many takes most of a gigabyte
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,10 @@ def trace(blocks: Iterable[UInt8]) -> Iterator[tuple[Step, Outlines]]:
             if stays.any():
                 held.append(part if stays.all() else part[stays])
                 held[-1][:, REGION] = among_open[held[-1][:, REGION]]
+        if sum(map(len, held)) > MOST_CORNERS:
+            raise OutputError(f"some polygons have over {MOST_CORNERS:,} corners; remove small holes with --min-size")
         above, above_regions = labels[-1], among_open[regions[-2, 1:-1]]
-        yield step, _link(np.concatenate(finished))
+        yield step, _link(_by_regions(finished))
 
 
 @kernel("i8(u1[:, ::1], i4[:, ::1], i8, i4[:, ::1])")
@@ -84,31 +88,47 @@ def _find_corners(labels: UInt8, regions: Int32, top: int, corners: Int32) -> in
     return count
 
 
+def _by_regions(parts: list[Int32]) -> Int32:
+    """Return the corners of each region together. The list is emptied, since one region may have many millions."""
+    corners = np.concatenate(parts)
+    parts.clear()
+    order = np.argsort(corners[:, REGION], kind="stable")
+    for field in corners.T:
+        field[:] = field[order]
+    return corners
+
+
 def _link(corners: Int32) -> Outlines:
     """Join the corners of complete regions into rings.
 
     In a region's corners sorted along the rows, each pair is the ends of a level side; likewise down the columns.
     """
-    corners = corners[np.argsort(corners[:, REGION], kind="stable")]
-    region, x, y, _, down = corners.T
-    # Where a region touches itself at a point, each ring turns around a pixel outside it, so that none touches itself.
-    pinched = np.flatnonzero((region[1:] == region[:-1]) & (x[1:] == x[:-1]) & (y[1:] == y[:-1]))
-    by_columns = np.argsort(region.astype(np.int64) << 32 | x, kind="stable")
-    place = np.empty_like(by_columns)
-    place[by_columns] = np.arange(len(corners))
-    turned = pinched[down[pinched] == 0]
-    place[turned], place[turned + 1] = place[turned + 1], place[turned]
-    by_columns[place] = np.arange(len(corners))
-    order, ring_starts = np.empty(len(corners) * 5 // 4, np.int64), np.zeros(len(corners) // 4 + 1, np.int64)
-    rings = _walk_rings(np.ascontiguousarray(region), by_columns[place ^ 1], order, ring_starts)
+    region = np.ascontiguousarray(corners[:, REGION])
+    other_ends = _upright_ends(corners)
+    order, ring_starts = np.empty(len(corners) * 5 // 4, np.int32), np.zeros(len(corners) // 4 + 1, np.int64)
+    rings = _walk_rings(region, other_ends, order, ring_starts)
     ring_starts = ring_starts[: rings + 1]
     polygon_starts = np.flatnonzero(np.diff(region[order[ring_starts[:-1]]], prepend=-1, append=-1))
     points = corners[order[: ring_starts[-1]], X : Y + 1]
     return Outlines(points, ring_starts, polygon_starts if rings else ring_starts)
 
 
-@kernel("i8(i4[::1], i8[::1], i8[::1], i8[::1])")
-def _walk_rings(regions: Int32, up_or_down: Int64, order: Int64, ring_starts: Int64) -> int:
+def _upright_ends(corners: Int32) -> Int32:
+    """Return, for each corner, the one at the other end of its upright side."""
+    region, x, y, _, down = corners.T
+    by_columns = np.argsort(region.astype(np.int64) << 32 | x, kind="stable").astype(np.int32)
+    ends = np.empty_like(by_columns)
+    ends[by_columns[::2]], ends[by_columns[1::2]] = by_columns[1::2], by_columns[::2]
+    # A region may touch itself at a point, which is then two corners. So that no ring touches itself, each must turn
+    # around a pixel outside the region: the one whose level side goes left takes the other's upright side.
+    pinched = np.flatnonzero((region[1:] == region[:-1]) & (x[1:] == x[:-1]) & (y[1:] == y[:-1]) & (down[:-1] == 0))
+    swapped = np.arange(len(ends), dtype=np.int32)
+    swapped[pinched], swapped[pinched + 1] = pinched + 1, pinched
+    return swapped[ends[swapped]]
+
+
+@kernel("i8(i4[::1], i4[::1], i4[::1], i8[::1])")
+def _walk_rings(regions: Int32, up_or_down: Int32, order: Int32, ring_starts: Int64) -> int:
     """List each ring's corners, and its first again. `up_or_down` has the other end of each upright side until used."""
     rings = count = 0
     for first in range(len(regions)):

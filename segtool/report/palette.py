@@ -50,7 +50,8 @@ def hex_colours(k: int) -> list[str]:
 
 def colour_table(legend: Legend) -> UInt8:
     """Return the (256, 3) colour of each id: the legend's own where it has one."""
-    table = np.pad(class_colours(legend.ids[-1]), ((0, 255 - legend.ids[-1]), (0, 0)))
+    table = np.zeros((256, 3), np.uint8)
+    table[: legend.ids[-1] + 1] = class_colours(legend.ids[-1])
     for label, colour in zip(legend.ids, legend.colours, strict=True):
         if colour:
             table[label] = list(bytes.fromhex(colour[1:]))

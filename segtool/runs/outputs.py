@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -107,7 +108,7 @@ class _Writer:
     def suffix(self) -> str:
         return map_suffix(self.info)
 
-    @property
+    @cached_property
     def colours(self) -> UInt8:
         return colour_table(self.model.legend)
 
@@ -122,8 +123,7 @@ class _Writer:
         self._write_map(self.folder.level(self.name, k, self.suffix), strips, colour_table(Legend.plain(k)))
 
     def colour(self) -> None:
-        colours = self.colours
-        strips = (paint(labels, colours) for labels in self._strips("labels"))
+        strips = (paint(labels, self.colours) for labels in self._strips("labels"))
         self._write_map(self.folder.colour(self.name, self.suffix), strips)
 
     def confidence(self) -> None:

@@ -17,6 +17,7 @@ from segtool.storage.numerals import decimals_for, spell
 if TYPE_CHECKING:
     from segtool.storage.ground import Ground
 
+POINTS_AT_ONCE = 2**16
 # The file is numbers, each followed by one of these texts. A feature's numbers are its class, area, pixels and points.
 AFTER_X, AFTER_POINT, AFTER_RING, AFTER_PART, AFTER_AREA, OPENING, CLOSING, AFTER_CLASS = 0, 1, 2, 3, 4, 5, 7, 9
 NEXT_FEATURE = b',\n{"type":"Feature","properties":{"class":'
@@ -74,7 +75,8 @@ def _features(
                     outlines.points,
                     (outlines.ring_starts, outlines.polygon_starts, np.arange(len(figures) + 1)),
                 )
-            yield from spell(*_numbers(figures, points, starts, decimals), texts)
+            for numbers in _numbers(figures, points, starts, decimals):
+                yield from spell(*numbers, texts)
 
 
 def _class_texts(classes: Sequence[ClassRecord], shared: dict[str, int]) -> list[bytes]:
@@ -88,8 +90,8 @@ def _class_texts(classes: Sequence[ClassRecord], shared: dict[str, int]) -> list
 
 def _numbers(
     figures: Array, points: Array, starts: tuple[Int64, ...], decimals: tuple[int, int]
-) -> tuple[Array, Array, Array]:
-    """Return the numbers of some features, their decimal places and their endings. One with no polygon is left out.
+) -> Iterator[tuple[Array, Array, Array]]:
+    """Yield the numbers of some features, their decimal places and their endings. One with no polygon is left out.
 
     `starts` are those of rings among the points, of polygons among the rings, and of features among the polygons.
     """
@@ -104,9 +106,12 @@ def _numbers(
     figure_endings = np.column_stack(
         [AFTER_CLASS + figures[:, 0], np.full(len(figures), AFTER_AREA), OPENING + is_multi]
     )
-    before = np.repeat(2 * bounds[:-1], 3)
-    return (
-        np.insert(points.ravel().astype(np.float64), before, figures.ravel()),
-        np.insert(np.full(points.size, decimals[1], np.uint8), before, np.tile([0, decimals[0], 0], len(figures))),
-        np.insert(endings.ravel(), before, figure_endings.ravel()),
-    )
+    for first in range(0, len(points), POINTS_AT_ONCE):
+        part = slice(first, first + POINTS_AT_ONCE)
+        here = slice(*np.searchsorted(bounds[:-1], [part.start, part.stop]))  # the features that begin in this part
+        before, values = np.repeat(2 * (bounds[here] - first), 3), points[part].ravel().astype(np.float64)
+        yield (
+            np.insert(values, before, figures[here].ravel()),
+            np.insert(np.full(len(values), decimals[1]), before, np.tile([0, decimals[0], 0], len(before) // 3)),
+            np.insert(endings[part].ravel(), before, figure_endings[here].ravel()),
+        )

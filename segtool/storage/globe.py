@@ -71,6 +71,12 @@ class Globe:
             inside = np.where(self.holds(further)[:, None], further, inside)
         return inside
 
+    def moved_onto(self, points: Array) -> Float64:
+        """Return a point on the globe's edge close to each of (n, 2) points that lie just beside it."""
+        steps = 2.0 ** np.arange(-2, 6)[:, None, None] * grid(np.arange(-1, 2), np.arange(-1, 2)).reshape(-1, 2)
+        around = points[:, None] + steps.reshape(-1, 2) / self.cuts
+        return self.edge_between(around[np.arange(len(points)), self.holds(around).argmax(axis=1)], points)
+
     def positions(self, points: Array) -> Float64:
         """Return (..., 3) metres from the globe's centre, and NaN for points beside it."""
         longitude, latitude = np.moveaxis(np.radians(self.degrees(points)), -1, 0)

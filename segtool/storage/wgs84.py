@@ -4,7 +4,7 @@ They are clipped to the globe, given points enough to follow the projection, and
 around a pole is closed along the map's top or bottom.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import shapely
@@ -28,7 +28,7 @@ class Projector:
     """Takes the outlines of one image to WGS 84."""
 
     def __init__(self, info: RasterInfo, globe: Globe, to_wgs84: Callable[[Array], Float64]) -> None:
-        self._to_wgs84, self._footprint = to_wgs84, _footprint(info, globe)
+        self._globe, self._to_wgs84, self._footprint = globe, to_wgs84, _footprint(info, globe)
         shapely.prepare(self._footprint)
 
     def project(self, outlines: Outlines) -> tuple[Float64, tuple[Array, ...]]:
@@ -54,8 +54,11 @@ class Projector:
         is_plain = (west >= -180) & (east <= 180) & (east - west < 180) & shapely.is_valid(projected)
         is_plain[is_plain] = self._is_right_side(polygons[is_plain], projected[is_plain])
         for index in np.flatnonzero(~is_plain):
-            outline, *holes = map(self._enclosed, shapely.get_rings(polygons[index]))
-            projected[index] = shapely.difference(outline, _united(holes), grid_size=PRECISION)
+            rings = shapely.get_rings(polygons[index])
+            projected[index] = self._enclosed(rings[0])
+            if len(rings) > 1:
+                holes = _united(self._project(np.asarray(shapely.polygons(rings[1:]))))
+                projected[index] = shapely.difference(projected[index], holes, grid_size=PRECISION)
         return projected
 
     def _enclosed(self, ring: shapely.LinearRing) -> shapely.Geometry:
@@ -100,7 +103,11 @@ class Projector:
             ring_starts = ring_starts + np.searchsorted(long, ring_starts)
 
     def _degrees(self, points: Float64) -> Float64:
-        return _wrapped(self._to_wgs84(points)).round(DECIMALS)
+        degrees = self._to_wgs84(points)
+        # The footprint may have missed the thin tip of a gap, as in Goode's map.
+        if (astray := ~np.isfinite(degrees).all(axis=1)).any():
+            degrees[astray] = self._to_wgs84(self._globe.moved_onto(points[astray]))
+        return _wrapped(degrees).round(DECIMALS)
 
 
 def _wrapped(degrees: Float64) -> Float64:
@@ -120,7 +127,7 @@ def _polygons_of(shapes: Array) -> tuple[Array, Array]:
     return parts[has_area], owners[has_area]
 
 
-def _united(shapes: list[shapely.Geometry]) -> shapely.Geometry:
+def _united(shapes: Iterable[shapely.Geometry]) -> shapely.Geometry:
     return shapely.union_all(_polygons_of(np.array(list(shapes), object))[0], grid_size=PRECISION)
 
 

@@ -14,6 +14,7 @@ from skimage import measure
 
 from segtool.data.raster import Georeference, RasterInfo
 from segtool.data.record import ClassRecord
+from segtool.errors import OutputError
 from segtool.labelmaps import run_lengths
 from segtool.storage.geojson import geojson
 from segtool.storage.ground import ground_of
@@ -57,6 +58,7 @@ def test_polygons_in_pixels_give_the_map_back(labels):
 @pytest.mark.parametrize(("classes", "smoothing"), [(2, 0), (4, 0), (3, 1)])
 def test_each_part_is_one_valid_polygon_of_exactly_its_pixels(block_rows, classes, smoothing, monkeypatch):
     monkeypatch.setattr(run_lengths, "BLOCK_PIXELS", 30 * block_rows)
+    monkeypatch.setattr("segtool.storage.geojson.POINTS_AT_ONCE", 50 * block_rows)
     labels = blobs(block_rows, (40, 30), classes, smoothing)
     features, parts = features_of(labels), measure.label(labels, connectivity=1)
     assert len(features) == parts.max()
@@ -67,6 +69,16 @@ def test_each_part_is_one_valid_polygon_of_exactly_its_pixels(block_rows, classe
         inside = shapely.contains_xy(polygon, x, y)
         assert polygon.is_valid and polygon.area == feature["properties"]["pixels"]
         assert np.array_equal(inside, parts == parts[inside][0])
+
+
+def test_a_polygon_too_large_for_memory_is_refused_but_many_small_ones_are_not(monkeypatch):
+    monkeypatch.setattr(run_lengths, "BLOCK_PIXELS", 400)
+    monkeypatch.setattr("segtool.labelmaps.outlines.MOST_CORNERS", 500)
+    dots = np.zeros((100, 40), np.uint8)
+    dots[1::2, 1::2] = 1
+    assert len(features_of(dots)) == 1000
+    with pytest.raises(OutputError, match="--min-size"):
+        features_of(1 - dots)
 
 
 def test_a_map_without_data_has_no_features():
@@ -113,6 +125,7 @@ GLOBES = {
     "Mollweide": ("+proj=moll +datum=WGS84", centred(36_080_190, 18_040_094)),
     "Robinson on the Pacific": ("+proj=robin +lon_0=150 +datum=WGS84", centred(35e6, 18e6)),
     "sinusoidal": ("+proj=sinu +datum=WGS84", centred(41e6, 21e6)),
+    "Goode's interrupted": ("+proj=igh +datum=WGS84", centred(40.6e6, 17.5e6)),
     "a pole at a corner": ("EPSG:3031", centred(5.76e6)),
     "a pole in a pixel": ("EPSG:3413", (25_000, 0, -610_000, 0, -25_000, 590_000)),
     "a pole in metres": ("EPSG:3031", (2, 0, -48, 0, -2, 47)),
@@ -156,7 +169,7 @@ def test_polygons_are_valid_in_place_and_of_the_right_area_anywhere_on_the_earth
     with np.errstate(invalid="ignore"):
         x, y = to_degrees.transform(*centres)
         is_on = np.abs(y) < 90
-        if "sinu" in crs:
+        if "sinu" in crs or "igh" in crs:  # PROJ gives places even for points beside these maps
             is_on &= np.isclose(to_degrees.transform(x, y, direction="INVERSE")[0], centres[0])
         x = (x + 180) % 360 - 180
     found = np.zeros(labels.size, np.uint8)
