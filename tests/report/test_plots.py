@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from segtool.data.labels import LabelMaps
 from segtool.data.raster import Tile
 from segtool.data.solution import Mixtures
 from segtool.engine.features import extract_features
@@ -12,6 +13,7 @@ from segtool.engine.fitting import fit_model
 from segtool.engine.validation import validate_record
 from segtool.report.contact_sheet import contact_sheet
 from segtool.report.overlay import tint
+from segtool.report.palette import colour_table
 from segtool.report.sheet import Sheet
 from segtool.report.solver_plots import class_density
 from segtool.report.tree_plots import draw_ranges, tree_plot
@@ -72,8 +74,9 @@ def test_a_class_density_integrates_to_one(circular, span):
 @pytest.mark.parametrize("image", [HALVES, np.zeros((1, 1, 1), np.uint8)], ids=["halves", "one pixel"])
 def test_every_plot_of_a_fit_is_written(tmp_path, method, kinds, image):
     folder, settings = RunFolder(tmp_path), Settings(k=2)
-    fit = fit_model([array_raster(image, settings.input, None)], method, settings)
-    write_previews(folder, "a", Tile(image, None, 255, image.shape[2] == 3), np.ones(image.shape[:2], np.uint8))
+    rasters, ones = [array_raster(image, settings.input, None)], np.ones(image.shape[:2], np.uint8)
+    fit = fit_model(rasters, method, settings)
+    write_previews(folder, "a", rasters, [[LabelMaps(ones, ones)]], colour_table(fit.model.legend))
     assert write_plots(folder, "a", fit) == [folder.plot("a", kind) for kind in kinds]
     assert has_colour(pixels(folder.plot("a", "histograms").read_bytes()), (213, 94, 0))
 
