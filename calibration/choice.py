@@ -16,7 +16,7 @@ from scipy.special import expit
 import segtool
 from benchmarks.sets import SCENES
 from benchmarks.tables import print_table
-from calibration.examples import Example, kinds
+from calibration.examples import KNOWN_SCORES, Example, kinds
 from segtool.data.arrays import Array, Float64
 from segtool.engine.choice import vote
 from segtool.engine.cues import measure_cues
@@ -28,20 +28,22 @@ from segtool.settings.root import Settings
 from segtool.storage.arrays import array_raster
 
 TARGET = CALIBRATION
-# What a wrong mode costs, in points of the score, where the right one is known. Mosaics lose about so much.
-KNOWN_LOSS = {"textures": 40.0, "objects": 8.0}
 FULL_SET = 20  # a set of fewer images counts for less, and one of more counts as one set
 WEIGHTS = {
     "bsds": 5,
+    "aerial": 3,
+    "geotiff": 3,
     "drawn phases": 3,
     "drawn land": 2,
+    "drawn plate": 2,
+    "drawn grains": 2,
     "drawn mosaic": 3,
 }  # sets that stand for several kinds of image
 CROPS = 3  # parts of each image that are also looked at, so that the model cannot learn the images by heart
-JITTER = 0.15  # standard deviations of noise on each cue, so that no fine distinction is relied on
-MEMBERS, UNITS = 3, 6  # the model is the mean of so many fits, each with so many soft thresholds
-SHRINKAGE = 0.3
-STEPS = 200
+JITTER = 0.1  # standard deviations of noise on each cue, so that no fine distinction is relied on
+MEMBERS, UNITS = 3, 10  # the model is the mean of so many fits, each with so many soft thresholds
+SHRINKAGE = 0.2
+STEPS = 300
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Measured:
     """One example's scores and cues."""
 
     k: int
-    scores: Float64  # (modes,); where the right mode is known, 0 for that and less for the others
+    scores: Float64  # (2, modes): with k given, and with k chosen
     views: list[dict[str, float]]  # as the program sees it
     unfit: tuple[str, ...]
     other_views: list[dict[str, float]]  # of parts of it
@@ -58,14 +60,22 @@ class Measured:
 def calibrate(data: Path | None, run_all: Callable[..., Iterable]) -> dict:
     """Print how the choice does on each set, also when fitted without it, and return the model."""
     sets = {
-        name: list(run_all(measure, [(example, kind.mode) for example in kind.examples]))
+        name: list(run_all(measure, [(example, kind.nature) for example in kind.examples]))
         for name, kind in kinds(data).items()
     }
     model = fit(sets)
     tested = [name for name in sets if not (data and name.startswith("drawn"))]
     others = run_all(fit, ({other: sets[other] for other in sets if other != name} for name in tested))
     left_out = dict(zip(tested, others, strict=True))
-    header = ["", *MODES, "The best for each image", "Chosen", "Chosen, set left out", "Modes", "Modes, set left out"]
+    header = [
+        "",
+        *MODES,
+        "The best for each image",
+        "Chosen",
+        "Chosen, set left out",
+        "Modes (set left out)",
+        "The same, k chosen",
+    ]
     print_table(
         "The choice of mode: scores, or where the right mode is known, losses", header, rows(sets, model, left_out)
     )
@@ -74,18 +84,19 @@ def calibrate(data: Path | None, run_all: Callable[..., Iterable]) -> dict:
 
 def measure(job: tuple[Example, str | None]) -> Measured:
     """Segment an example in every mode, unless the right one is known, and measure its cues."""
-    example, known = job
+    example, nature = job
     loaded = example.load()
-    if known:
-        scores = [0 if mode == known else -KNOWN_LOSS[known] for mode in MODES]
-    else:
-        scores = [loaded.score(segtool.segment_pdc(loaded.image, loaded.k, mode=m, jobs=1).labels) for m in MODES]
-    return Measured(loaded.k, np.array(scores, np.float64), *look_at(loaded.image))
+    if nature:
+        scores = np.array(KNOWN_SCORES[nature], np.float64)
+    else:  # a mode that suits an image with k given is taken to suit it without
+        results = (segtool.segment_pdc(loaded.image, loaded.k, mode=mode, jobs=1) for mode in MODES)
+        scores = np.array([[loaded.score(result.labels) for result in results]] * 2)
+    return Measured(loaded.k, scores, *look_at(loaded.image))
 
 
 def look_at(image: Array) -> tuple[list[dict[str, float]], tuple[str, ...], list[dict[str, float]]]:
     """Return the cues of an image's views, the modes that are unfit for it, and the cues of some parts of it."""
-    settings, rng = Settings(), np.random.default_rng(int(image.sum()))
+    settings, rng = Settings(), np.random.default_rng(int(np.nansum(image)))
     images = [image, *(_part(image, turned=crop % 2 == 0, rng=rng) for crop in range(CROPS))]
     if image.shape[2:] == (3,):
         images[-1] = cv2.cvtColor(images[-1], cv2.COLOR_RGB2GRAY)
@@ -110,9 +121,10 @@ def fit(sets: dict[str, list[Measured]]) -> Recogniser:
     for name, examples in sets.items():
         weight = WEIGHTS.get(name, 1) / max(len(examples), FULL_SET)
         for one in examples:
-            seen = [with_k(view, k) for view in one.views + one.other_views for k in (one.k, "auto")]
-            views += seen
-            losses += [(one.scores.max() - one.scores) * weight / len(seen)] * len(seen)
+            seen = one.views + one.other_views
+            for k, scores in zip((one.k, "auto"), one.scores, strict=True):
+                views += [with_k(view, k) for view in seen]
+                losses += [(scores.max() - scores) * weight / (2 * len(seen))] * len(seen)
     cues, values = tuple(views[0]), np.array([list(view.values()) for view in views])
     untrained = Recogniser(cues, values.mean(0), values.std(0) + 1e-6, np.empty(0), np.empty(0))
     inputs, rng = untrained.inputs(views), np.random.default_rng(0)
@@ -144,18 +156,26 @@ def _fit_member(inputs: Float64, loss: Float64, rng: np.random.Generator) -> tup
     return unpack(minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": STEPS}).x)
 
 
-def choices(model: Recogniser, examples: Sequence[Measured]) -> list[int]:
-    """Return the mode that the program would choose for each example, with k given."""
-    return [int(vote(model.odds([with_k(view, one.k) for view in one.views]), one.unfit).argmin()) for one in examples]
+def choices(model: Recogniser, examples: Sequence[Measured], k_given: bool) -> list[int]:
+    """Return the mode that the program would choose for each example."""
+    odds = (model.odds([with_k(view, one.k if k_given else "auto") for view in one.views]) for one in examples)
+    return [int(vote(each, one.unfit).argmin()) for each, one in zip(odds, examples, strict=True)]
 
 
 def rows(sets: dict[str, list[Measured]], model: Recogniser, left_out: dict[str, Recogniser]) -> Iterator[list[str]]:
-    """Each tested set's mean scores and the count of each mode, and then the mean of the real scenes."""
+    """Each tested set's mean scores with k given and how often it gets each mode, and then the mean of the scenes."""
     means = {}
     for name, without in left_out.items():
-        scores, picks = np.array([one.scores for one in sets[name]]), [choices(m, sets[name]) for m in (model, without)]
-        means[name] = [*scores.mean(0), scores.max(1).mean(), *(np.choose(pick, scores.T).mean() for pick in picks)]
-        counts = (" / ".join(map(str, np.bincount(pick, minlength=len(MODES)))) for pick in picks)
-        yield [name, *(f"{mean:.1f}" for mean in means[name]), *counts]
+        scores = np.array([one.scores[0] for one in sets[name]])
+        picks = [choices(each, sets[name], k_given) for k_given in (True, False) for each in (model, without)]
+        chosen = (np.choose(pick, scores.T).mean() for pick in picks[:2])
+        means[name] = [*scores.mean(0), scores.max(1).mean(), *chosen]
+        counts = ["/".join(map(str, np.bincount(pick, minlength=len(MODES)))) for pick in picks]
+        yield [
+            name,
+            *(f"{mean:.1f}" for mean in means[name]),
+            "{} ({})".format(*counts[:2]),
+            "{} ({})".format(*counts[2:]),
+        ]
     if scenes := [means[name] for name in SCENES if name in means]:
         yield ["Mean of the scenes", *(f"{fmean(column):.1f}" for column in zip(*scenes, strict=True)), "", ""]

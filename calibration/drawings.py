@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.mosaics import SAMPLES, compose, read_picture, with_variants
+from benchmarks.mosaics import SAMPLES, Mosaic, compose, read_picture, with_variants
 from segtool.data.arrays import Array, Bool, Float32, UInt8
 
 Shape = tuple[int, int]
@@ -19,13 +19,54 @@ def phases(rng: Generator) -> Drawing:
     """Two to four flat tones, finely dispersed, under blur and anything from no noise to a great deal."""
     shape, count = _shape(rng, least=56), int(rng.choice([2, 2, 3, 4]))
     truth = np.zeros(shape, np.uint8)
-    layout = (_blobs, _particles, _particles, _lamellae, _veins, _writing, _writing)[rng.integers(7)]
+    layout = (_blobs, _particles, _particles, _lamellae, _veins, _writing)[rng.integers(6)]
     count = 2 if layout is _writing and rng.random() < 0.7 else count
     for phase in range(1, count):
         truth[layout(shape, rng)] = phase
     if layout is _writing or rng.random() < 0.25:  # they leave a margin, or keep to some parts
         truth *= _inside_margins(shape, rng) if layout is _writing or rng.random() < 0.4 else _clumps(shape, rng)
     return _photographed(truth, _tones(count, rng), rng, most_noise=0.45), truth + 1
+
+
+def grains(rng: Generator, plates: Sequence[UInt8]) -> Drawing:
+    """Two or three dispersed phases, each with a real texture of its own, as in a section of rock or tissue."""
+    shape, count = _shape(rng), int(rng.choice([2, 2, 3]))
+    truth, layout = np.zeros(shape, np.uint8), (_blobs, _particles, _veins)[rng.integers(3)]
+    for phase in range(1, count):
+        truth[layout(shape, rng)] = phase
+    tones = _tones(count, rng)
+    image = tones[truth]
+    for phase in range(count):
+        texture = _covering(plates[rng.integers(len(plates))], shape, rng).image
+        contrast = _between(0.08, 0.45, rng) * _least_gap(tones) / np.sqrt(tones.shape[1]) / texture.std()
+        image[truth == phase] += contrast * (texture[truth == phase, None] - texture.mean())
+    return _bytes(_blurred(image, rng.uniform(0.3, 1)) + rng.normal(0, 2, image.shape)), truth + 1
+
+
+def page(rng: Generator) -> Drawing:
+    """Small print with soft edges, as a screen or a scanner gives it."""
+    rows, cols = rng.integers(200, 560, 2).tolist()
+    marks = _writing((2 * rows, 2 * cols), rng, least=0.6, most=1.6) & _inside_margins((2 * rows, 2 * cols), rng)
+    ink = cv2.resize(np.float32(marks), (cols, rows), interpolation=cv2.INTER_AREA)
+    paper, black = rng.permutation([rng.uniform(190, 255), rng.uniform(0, 80)])
+    noise = rng.normal(0, rng.choice([0, _between(1, 10, rng)], p=[0.3, 0.7]), ink.shape)
+    return _bytes(np.atleast_3d(paper + (black - paper) * ink + noise)), np.uint8(1 + (ink >= 0.5))
+
+
+def patterns(rng: Generator) -> Drawing:
+    """A test image of two to four made-up textures, which may differ in nothing but direction or period."""
+    shape, count = _shape(rng), int(rng.choice([2, 2, 3, 4]))
+    rows, cols = np.indices(shape)
+    waves = [2 * np.pi * along / period for along in (rows, cols, rows + cols, rows - cols) for period in (4, 8)]
+    stretch, sharpness, contrast = rng.choice([1, 1, 0.8, 1.25, 1.5]), rng.choice([0.3, 8]), rng.uniform(40, 110)
+    shapes = [np.tanh(sharpness * np.sin(wave / stretch + 0.3)) / np.tanh(sharpness) for wave in waves]
+    shapes += [shapes[0] * shapes[2], shapes[1] * shapes[3], rng.uniform(-1, 1, shape)]
+    if rng.random() < 0.5:
+        truth = compose([np.zeros(shape, np.uint8)] * count, int(rng.integers(2**31)), count, shape).truth - 1
+    else:
+        truth = cols * count // shape[1]
+    image = 128 + contrast * np.choose(truth, [shapes[index] for index in rng.choice(len(shapes), count, False)])
+    return _bytes(np.atleast_3d(image + rng.normal(0, rng.choice([0, 3, 10]), shape))), np.uint8(truth + 1)
 
 
 def graphics(rng: Generator) -> Drawing:
@@ -87,9 +128,7 @@ def mosaic(rng: Generator, plates: Sequence[UInt8]) -> Drawing:
 def plate(rng: Generator, plates: Sequence[UInt8]) -> Drawing:
     """One real texture, which may be tinted."""
     texture = plates[rng.integers(len(plates))]
-    drawn = compose(
-        [_tinted(texture, rng) if rng.random() < 0.3 else texture], int(rng.integers(2**31)), 1, _shape(rng)
-    )
+    drawn = _covering(_tinted(texture, rng) if rng.random() < 0.3 else texture, _shape(rng), rng)
     return np.atleast_3d(drawn.image), drawn.truth
 
 
@@ -102,6 +141,10 @@ def photograph(rng: Generator) -> UInt8:
     zoom = _between(0.2, 1, rng)
     part = cv2.resize(picture[top : top + rows, left : left + cols], None, None, zoom, zoom, cv2.INTER_AREA)
     return np.atleast_3d(part if rng.random() < 0.6 else cv2.cvtColor(part, cv2.COLOR_RGB2GRAY))
+
+
+def _covering(texture: UInt8, shape: Shape, rng: Generator) -> Mosaic:
+    return compose([texture], int(rng.integers(2**31)), 1, shape)
 
 
 def _blobs(shape: Shape, rng: Generator) -> Bool:
@@ -126,8 +169,8 @@ def _veins(shape: Shape, rng: Generator) -> Bool:
     return np.abs(_field(shape, size, size, rng)) < rng.uniform(1, 3) / size
 
 
-def _writing(shape: Shape, rng: Generator) -> Bool:
-    size, marks = _between(0.35, 1.2, rng), np.zeros(shape, np.uint8)
+def _writing(shape: Shape, rng: Generator, least: float = 0.35, most: float = 1.2) -> Bool:
+    size, marks = _between(least, most, rng), np.zeros(shape, np.uint8)
     for row in range(int(rng.integers(10, 25)), shape[0], int(size * rng.uniform(28, 60))):
         line = "".join(rng.choice([*ascii_lowercase, *" " * 5], int(shape[1] / size / 10)))
         cv2.putText(marks, line, (0, row), cv2.FONT_HERSHEY_SIMPLEX, size, 255, 1 + int(size > 0.7))

@@ -8,23 +8,40 @@ from zlib import crc32
 
 import numpy as np
 
-from benchmarks.mosaics import SAMPLE_PLATES, load_plates, read_picture
+from benchmarks.mosaics import SAMPLE_PLATES, load_plates
 from benchmarks.scenes import agreement, true_count
 from benchmarks.sets import Case, scene_sets, stored_sets
 from calibration import drawings
 from segtool.data.arrays import Array, UInt8
+from segtool.data.windows import read_all
 from segtool.engine.scoring import Rules, score_pair
+from segtool.settings.run import InputSettings
+from segtool.storage.images import open_raster
 
 PHOTOGRAPH_K = 3  # as in the benchmarks
 # How many images of each kind are drawn, with data and without.
 DRAWN = {
-    "phases": (200, 16),
+    "phases": (180, 16),
+    "grains": (60, 6),
+    "page": (30, 3),
+    "patterns": (40, 6),
     "graphics": (50, 6),
     "land": (80, 4),
     "mosaic": (240, 16),
     "plate": (50, 6),
     "photograph": (40, 12),
 }
+# Where the right mode is known: the points that textures, objects and phases lose, with k given and with k chosen.
+# Mosaics lose about so much. A single texture is one class, but if it must be split, then by tone and not into blobs.
+KNOWN_SCORES = {
+    "mosaic": ((0, -40, -40), (0, -40, -40)),
+    "plate": ((-10, -10, 0), (0, -40, -40)),
+    "photograph": ((-8, 0, -8), (-8, 0, -8)),
+    "from the air": ((-20, 0, -5), (-20, 0, -5)),  # these two are model-labelled, from overlays
+    "from orbit": ((-20, -15, 0), (-20, -15, 0)),
+}
+DRAWN_NATURES = {"mosaic": "mosaic", "patterns": "mosaic", "plate": "plate", "photograph": "photograph"}
+UNLABELLED = {"brodatz": "plate", "aerial": "from the air", "geotiff": "from orbit"}  # folders of DATA
 
 
 @dataclass(frozen=True)
@@ -60,13 +77,16 @@ class Stored:
 
 
 @dataclass(frozen=True)
-class Plate:
-    """A picture of one texture."""
+class Unlabelled:
+    """An image that has no truth."""
 
     path: Path
 
     def load(self) -> Loaded:
-        return Loaded(read_picture(self.path), [])
+        tile = read_all(open_raster(self.path, InputSettings(), None))
+        return Loaded(
+            tile.pixels if tile.valid is None else np.where(tile.valid[..., None], tile.pixels, np.float32("nan")), []
+        )
 
 
 @dataclass(frozen=True)
@@ -81,11 +101,11 @@ class Drawn:
         rng, draw = np.random.default_rng([crc32(self.kind.encode()), self.seed]), getattr(drawings, self.kind)
         if self.kind == "photograph":
             return Loaded(draw(rng), [])
-        image, truth = draw(rng, _plates(self.plates)) if self.kind in ("mosaic", "plate") else draw(rng)
+        image, truth = draw(rng, _plates(self.plates)) if self.kind in ("grains", "mosaic", "plate") else draw(rng)
         return Loaded(image, [] if self.kind == "plate" else [truth])
 
 
-Example = Stored | Plate | Drawn
+Example = Stored | Unlabelled | Drawn
 
 
 @dataclass(frozen=True)
@@ -93,23 +113,24 @@ class Kind:
     """Examples that are alike, and so are left out together."""
 
     examples: Sequence[Example]
-    mode: str | None = None  # where the right one is known; otherwise the modes' scores decide
+    nature: str | None = None  # a key of KNOWN_SCORES; without one, the examples are segmented and scored
 
 
 def kinds(data: Path | None) -> dict[str, Kind]:
-    """Return the drawn kinds, and the sets in DATA/scenes, DATA/bench and DATA/brodatz."""
+    """Return the drawn kinds, and the sets in DATA."""
     found: dict[str, Kind] = {}
     if data:
         found |= {name: Kind([Stored(case) for case in cases]) for name, cases in scene_sets(data).items()}
         for name, cases in stored_sets(data).items():
             is_mosaic = not cases[0].is_photograph
-            found.setdefault(name, Kind([Stored(case, is_mosaic) for case in cases], "textures" if is_mosaic else None))
-        found["brodatz"] = Kind([Plate(path) for path in sorted((data / "brodatz").glob("*.png"))], "textures")
+            found.setdefault(name, Kind([Stored(case, is_mosaic) for case in cases], "mosaic" if is_mosaic else None))
+        for name, nature in UNLABELLED.items():
+            if paths := [path for path in sorted(data.glob(f"{name}/*")) if "truth" not in path.name]:
+                found[name] = Kind([Unlabelled(path) for path in paths], nature)
     for kind, (many, few) in DRAWN.items():
         folders = [SAMPLE_PLATES] + ([data / "brodatz"] * 4 if data else [])
         examples = [Drawn(kind, seed, folders[seed % len(folders)]) for seed in range(many if data else few)]
-        mode = {"mosaic": "textures", "plate": "textures", "photograph": "objects"}.get(kind)
-        found[f"drawn {kind}"] = Kind(examples, mode)
+        found[f"drawn {kind}"] = Kind(examples, DRAWN_NATURES.get(kind))
     return found
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_high
+from typing import Literal
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from segtool.settings.root import Settings
 
 VOTERS = 5  # images of a collection, evenly spread over it
 CLOSE = 0.7  # in log-odds: the runner-up is at least half as good a bet
+ALIKE = (
+    0.17  # the spread of the standardised cues: about 0.1 among sections of one tissue, 0.6 among different textures
+)
 SURE = 4.0  # no image's vote against a mode counts for more, so that one odd image does not decide for a collection
 
 
@@ -30,20 +34,28 @@ class Choice:
 def choose_mode(rasters: Sequence[Raster], settings: Settings) -> Choice:
     """Let a few of the images vote, unless the settings say it all. A tie goes to the finer scale."""
     voters = sorted({round(voter * (len(rasters) - 1) / (VOTERS - 1)) for voter in range(VOTERS)})
-    scales, votes = [], []
-    for index in voters:
+    scales, cues, unfit = [], [], []
+    for index in voters:  # the pixels of each are dropped before the next is read
         seen = survey(rasters[index], settings)
         scales.append(seen.scales)
-        if settings.mode == "auto":
-            odds = fitted_recogniser().odds([with_k(measure_cues(view), settings.k) for view in seen.views])
-            votes.append(vote(odds, seen.unfit))
-    mode, notes = _winner(np.mean(votes, axis=0)) if votes else (settings.mode, ())
+        cues.append([measure_cues(view) for view in seen.views])
+        unfit.append(seen.unfit)
+    mode, notes = _winner(_poll(cues, unfit, settings.k)) if settings.mode == "auto" else (settings.mode, ())
     return Choice(mode, median_high(scale[mode] for scale in scales), notes)
 
 
 def choose_scale(raster: Raster, settings: Settings) -> float:
     """Return the scale at which one image would be segmented."""
     return choose_mode([raster], settings).scale
+
+
+def _poll(cues: list[list[dict[str, float]]], unfit: list[tuple[str, ...]], k: int | Literal["auto"]) -> Float64:
+    """Return the mean vote. Where the images differ, k says nothing of any one: each may hold a single class."""
+    model = fitted_recogniser()
+    if np.sqrt(model.inputs([with_k(views[-1], k) for views in cues]).var(0).mean()) > ALIKE:
+        k = "auto"
+    odds = (model.odds([with_k(view, k) for view in views]) for views in cues)
+    return np.mean([vote(*each) for each in zip(odds, unfit, strict=True)], axis=0)
 
 
 def vote(odds: Float64, unfit: Sequence[str]) -> Float64:

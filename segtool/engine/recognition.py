@@ -40,8 +40,9 @@ class Recogniser:
 
 
 def with_k(cues: dict[str, float], k: int | Literal["auto"]) -> dict[str, float]:
-    """Add the number of classes that is asked for."""
-    return cues | {"classes": float(np.log(USUAL_K if k == "auto" else min(max(k, 2), MOST_K)))}
+    """Add the number of classes that is asked for. One texture that is to be split has its classes at a finer grain."""
+    count = USUAL_K if k == "auto" else min(max(k, 2), MOST_K)
+    return cues | {"classes": float(np.log(count)), "split wanted": float(k not in ("auto", 1))}
 
 
 @cache

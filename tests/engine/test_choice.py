@@ -130,6 +130,15 @@ def test_a_collection_gets_the_mode_of_most_of_its_images():
     assert choice_for(mosaic, dots, mosaic, mosaic, dots).mode == "textures"
 
 
+def test_one_texture_is_split_by_tone_but_a_collection_of_different_ones_by_texture():
+    plates = load_plates()
+    gravel = [raster_of(np.ascontiguousarray(np.rot90(plates[-1], turn))) for turn in range(3)]
+    assert choice_for(gravel[0]).mode == choice_for(*gravel).mode == "textures"
+    assert choice_for(gravel[0], k=2).mode == choice_for(*gravel, k=2).mode == "phases"
+    assert choice_for(*map(raster_of, plates), k=3).mode == "textures"
+    assert choice_for(*map(raster_of, plates[1:]), k=2).mode == "textures"
+
+
 def test_only_a_close_choice_names_the_other_mode():
     assert _winner(np.array([3, 0, 2 * CLOSE])) == ("objects", ())
     mode, (note,) = _winner(np.array([3, 0, CLOSE / 2]))
