@@ -50,12 +50,27 @@ def fit_guided(
         lit = LitImages(images, earlier.model.light, settings.input, {0: earlier.initial.lighting})
         scale, features = earlier.model.scale, earlier.initial.features
     else:
-        lit = light_images(images, settings.input)
-        scale, features = choose_scale(lit[0], settings), None
+        # Pictures that each show one class differ in brightness because their classes do.
+        pure = len(painted) > 1 and any(_is_example(*each) for each in painted)
+        lit = light_images(images, replace(settings.input, match_exposure=False) if pure else settings.input)
+        scale, features = _working_scale(lit[0], settings), None
     working = [scaled_strokes(own, raster.info, as_fraction(scale)) for raster, own in painted]
     sample = replace(draw_painted(lit, working, scale, np.random.default_rng(settings.seed)), features=features)
     fit = fit_sample(sample, lit, Choice("guided", scale), "guided", settings, progress)
     return fit if len(rasters) == 1 else replace(fit, initial=None)
+
+
+def _is_example(raster: Raster, strokes: Strokes) -> bool:
+    """Whether an image is painted all over with one class, as far as its first district shows."""
+    painted = _read(strokes, next(split(whole(raster.info), DISTRICT)))
+    return bool(painted.min() == painted.max() > 0)
+
+
+def _working_scale(raster: Raster, settings: Settings) -> float:
+    """The strokes choose the grain, so only a large image is reduced, and only as far as it has no detail."""
+    if settings.input.scale == "auto" and raster.info.rows * raster.info.cols <= WHOLE_PIXELS:
+        return 1.0
+    return choose_scale(raster, replace(settings, mode="textures"))
 
 
 def draw_painted(

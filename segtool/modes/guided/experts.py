@@ -22,8 +22,8 @@ EXPERTS = {
     ("region", "position"): 1.0,
 }
 VIEWS = tuple(dict.fromkeys(name for names in EXPERTS for name in names))
-SHARPNESS = 1.2  # of the kernel, shared among an expert's views
-RIDGE = 0.15  # for a cell that is at least half painted
+SHARPNESS = 0.8  # of the kernel, shared among an expert's views
+RIDGE = 0.18  # for a cell that is at least half painted
 CHOOSINESS = 1.5  # trust falls by a factor of e to this power where the error is twice the best
 LEAST_ERROR = 0.1  # smaller errors are all as good
 EASY, FINENESS = 0.8, 2.0  # above this accuracy of colour alone, trust falls by up to e to this power with coarseness
