@@ -2,6 +2,7 @@
 
 import runpy
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,13 +17,21 @@ import segtool
 from benchmarks import forest
 from benchmarks.mosaics import read_picture
 from benchmarks.painting import paint
-from benchmarks.sets import FileCase, _paired as paired, stored_sets
+from benchmarks.sets import FileCase, _paired, stored_sets
 from benchmarks.tables import print_table
 from benchmarks.timing import machine, medians, one_core
 from segtool.data.arrays import Array
 
 PARTS = ("own", "three", "more", "mosaics", "confidence", "speed")
-COLLECTIONS = ("coating", "dubai", "glas", "neurites", "outdoor", "seabed", "steel")  # an id means the same in all images
+COLLECTIONS = (
+    "coating",
+    "dubai",
+    "glas",
+    "neurites",
+    "outdoor",
+    "seabed",
+    "steel",
+)  # an id means the same in all images
 MOSAICS = ("brodatz5", "brodatz16", "patches7", "outex", "prague-grey", "prague-colour")
 PAINTINGS = ((1, 0), (4, 0), (16, 0), (4, 0.05), (16, 0.05))  # strokes a class, and the share that are wrong
 HALVES = {"all": slice(None), "even": slice(0, None, 2), "odd": slice(1, None, 2)}
@@ -166,7 +175,7 @@ def main(parts, data, script, peer, starts, half) -> None:
     def chosen(sets: Sets, which: slice) -> Sets:
         return {name: cases[which] or cases for name, cases in sets.items() if name.startswith((*starts.split(","),))}
 
-    everything = {folder.parent.name: paired(folder.parent) for folder in sorted(data.glob("scenes/*/strokes"))}
+    everything = {folder.parent.name: _paired(folder.parent) for folder in sorted(data.glob("scenes/*/strokes"))}
     scenes = chosen(everything, HALVES[half])
     collections = chosen({name: everything[name] for name in COLLECTIONS if name in everything}, HALVES["all"])
     mosaics = chosen({name: cases for name, cases in stored_sets(data).items() if name in MOSAICS}, HALVES[half])
@@ -176,14 +185,19 @@ def main(parts, data, script, peer, starts, half) -> None:
     more = (own_row(f"{n} a class, {wrong:.0%} wrong", guided, scenes, (n, wrong)) for n, wrong in PAINTINGS)
     tables = {  # the rows are worked out as they are printed
         "own": ("Each image from its own strokes: mean IoU × 100", scenes, (own_row(*s, scenes) for s in segmenters)),
-        "three": ("Strokes on three images: mean IoU × 100", collections, (three_row(*s, collections) for s in learners)),
+        "three": (
+            "Strokes on three images: mean IoU × 100",
+            collections,
+            (three_row(*s, collections) for s in learners),
+        ),
         "more": ("Simulated strokes: mean IoU × 100", scenes, more),
         "mosaics": ("Mosaics: % of pixels wrong", mosaics, mosaic_rows(mosaics)),
         "confidence": ("Rank correlation of confidence and accuracy", collections, map(confidence_row, [collections])),
         "speed": (f"Times as fast as the forest, on one core of {machine()}", scenes, speed_rows(rival, scenes)),
     }
-    with one_core():
-        for title, sets, rows in (tables[part] for part in parts or PARTS):
+    for part in parts or PARTS:
+        title, sets, rows = tables[part]
+        with one_core() if part == "speed" else nullcontext():
             if sets:
                 print_table(title, ["", *sets, "Mean"], rows)
 

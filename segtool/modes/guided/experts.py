@@ -10,24 +10,36 @@ from segtool.modes.guided.ridge import fit_ridge, predict
 from segtool.modes.guided.stacks import refine
 from segtool.modes.guided.views import Views
 
-# The views of each expert, which lie on one lattice, and how much fine detail it loses. The coarsest come first.
-EXPERTS = {
-    ("area", "surroundings"): 1.0,
-    ("texture",): 0.7,
-    ("colour",): 0.0,
-    ("detail", "spots"): 0.2,
-    ("detail", "patch"): 0.0,
-    ("detail", "contrast"): 0.5,
-    ("colour", "region"): 0.3,
-    ("region", "position"): 1.0,
-}
-VIEWS = tuple(dict.fromkeys(name for names in EXPERTS for name in names))
+
+@dataclass(frozen=True)
+class Expert:
+    """One regression."""
+
+    views: tuple[str, ...]  # which lie on one lattice
+    coarseness: float  # from 0 to 1: how much fine detail it loses
+    doubt_elsewhere: float = 0  # how much less it is trusted in an image without strokes, as a logarithm
+
+
+COLOUR = Expert(("colour",), 0)
+POSITION = Expert(("region", "position"), 1, np.inf)
+EXPERTS = (  # the coarsest lattices come first
+    Expert(("area", "surroundings"), 1),
+    Expert(("texture",), 0.7, 1.5),  # it leans on direction, which seldom carries over
+    Expert(("grain",), 0.7),
+    COLOUR,
+    Expert(("detail", "spots"), 0.2),
+    Expert(("detail", "patch"), 0),
+    Expert(("detail", "contrast"), 0.5),
+    Expert(("colour", "region"), 0.3),
+    POSITION,
+)
+VIEWS = tuple(dict.fromkeys(name for expert in EXPERTS for name in expert.views))
 SHARPNESS = 0.8  # of the kernel, shared among an expert's views
-RIDGE = 0.18  # for a cell that is at least half painted
-CHOOSINESS = 1.5  # trust falls by a factor of e to this power where the error is twice the best
-LEAST_ERROR = 0.1  # smaller errors are all as good
+RIDGE = 0.22  # for a cell that is at least half painted, in a class of average size
+CHOOSINESS = 1.5  # trust falls by a factor of e to this power where the error is twice the least
+LEAST_ERROR = 0.1  # differences between smaller errors count as if the least were this
 EASY, FINENESS = 0.8, 2.0  # above this accuracy of colour alone, trust falls by up to e to this power with coarseness
-LEAST_TRUST = 0.1  # of the best expert's; one with less is not asked
+LEAST_TRUST = 0.2  # of the best expert's; one with less is not asked
 
 
 @dataclass(frozen=True)
@@ -51,36 +63,36 @@ class Trial:
 def fit_experts(exemplars: Views, painted: Painted, count: int, one_image: bool) -> tuple[Experts, Trial]:
     """Fit the (axes, exemplars) of each view. Position means something only within one image."""
     classes, weights, groups = painted.classes, np.minimum(2 * painted.shares, 1), held_out_groups(painted)
-    targets = np.eye(count, dtype=np.float32)[classes] - np.float32(1 / count)
-    ridges = (RIDGE / weights).astype(np.float32)
-    fits = [
-        fit_ridge(_together(exemplars, names), targets, ridges, groups, SHARPNESS / len(names)) for names in EXPERTS
-    ]
+    targets, sizes = np.eye(count, dtype=np.float32)[classes] - np.float32(1 / count), np.bincount(classes)
+    ridges = (RIDGE / weights * sizes[classes] / sizes.mean()).astype(np.float32)
+    fits = [fit_ridge(_together(exemplars, e), targets, ridges, groups, SHARPNESS / len(e.views)) for e in EXPERTS]
     coefficients, left_out = (np.stack(part) for part in zip(*fits, strict=True))
     errors = np.square(left_out - targets).sum(2) @ weights / weights.sum()
-    right = left_out[list(EXPERTS).index(("colour",))].argmax(1) == classes
-    colour_accuracy = float(np.mean(np.bincount(classes, right) / np.bincount(classes)))
-    # Strokes that colour alone gets right are right at any grain. They cannot show what a coarse one loses.
-    ease = max(colour_accuracy - EASY, 0) / (1 - EASY)
-    merits = -CHOOSINESS * errors / max(errors.min(), LEAST_ERROR) - FINENESS * ease * np.array([*EXPERTS.values()])
+    colour_accuracy = float(np.mean(np.bincount(classes, left_out[EXPERTS.index(COLOUR)].argmax(1) == classes) / sizes))
     # The pieces of one stroke lie together, so they would speak for the position whatever the classes are.
     by_position = one_image and np.median(np.bincount(classes[painted.starts[:-1]])) >= 2
-    anywhere = np.array(["position" not in names for names in EXPERTS])
-    trust = np.stack([_trust(np.where(allowed, merits, -np.inf)) for allowed in (anywhere, anywhere | by_position)])
-    experts = Experts(np.concatenate([exemplars[name] for name in VIEWS]), coefficients, trust)
+    trust = _trust(errors, colour_accuracy, bool(by_position))
     together = np.tensordot(trust[0], left_out, 1)
     error = float(np.square(together - targets).sum() / np.square(targets).sum())
+    experts = Experts(np.concatenate([exemplars[name] for name in VIEWS]), coefficients, trust)
     return experts, Trial(together.argmax(1), colour_accuracy, error)
 
 
-def _trust(merits: Array) -> Float32:
-    trust = np.exp(merits - merits.max())
+def _trust(errors: Array, colour_accuracy: float, by_position: bool) -> Float32:
+    """Strokes that colour alone gets right are right at any grain, and cannot show what a coarse one loses."""
+    ease = max(colour_accuracy - EASY, 0) / (1 - EASY)
+    merits = -CHOOSINESS * errors / max(errors.min(), LEAST_ERROR)
+    merits -= FINENESS * ease * np.array([expert.coarseness for expert in EXPERTS])
+    if not by_position:
+        merits[EXPERTS.index(POSITION)] = -np.inf
+    both = np.stack([merits - [expert.doubt_elsewhere for expert in EXPERTS], merits])
+    trust = np.exp(both - both.max(1, keepdims=True))
     trust[trust < LEAST_TRUST] = 0
-    return (trust / trust.sum()).astype(np.float32)
+    return (trust / trust.sum(1, keepdims=True)).astype(np.float32)
 
 
-def _together(views: Views, names: tuple[str, ...]) -> Float32:
-    return np.concatenate([views[name] for name in names])
+def _together(views: Views, expert: Expert) -> Float32:
+    return np.concatenate([views[name] for name in expert.views])
 
 
 def expert_scores(experts: Experts, views: Views, has_strokes: bool) -> Float32:
@@ -88,10 +100,10 @@ def expert_scores(experts: Experts, views: Views, has_strokes: bool) -> Float32:
     ends = np.cumsum([len(views[name]) for name in VIEWS])
     exemplars = dict(zip(VIEWS, np.split(experts.exemplars, ends[:-1]), strict=True))
     scores = np.zeros((experts.coefficients.shape[2], *views[VIEWS[0]].shape[1:]), np.float32)
-    for names, coefficients, trust in zip(EXPERTS, experts.coefficients, experts.trust[int(has_strokes)], strict=True):
-        if (times := views[names[0]].shape[1] // scores.shape[1]) > 1:
+    for expert, coefficients, trust in zip(EXPERTS, experts.coefficients, experts.trust[int(has_strokes)], strict=True):
+        own = [views[name] for name in expert.views]
+        if (times := own[0].shape[1] // scores.shape[1]) > 1:
             scores = refine(scores, times)
         if trust:
-            own = _together(exemplars, names)
-            scores += predict(own, coefficients * trust, [views[name] for name in names], SHARPNESS / len(names))
+            scores += predict(_together(exemplars, expert), coefficients * trust, own, SHARPNESS / len(own))
     return scores

@@ -29,7 +29,7 @@ SURVEY_PIXELS = 3_200_000  # whose descriptions are held at once
 TOO_FEW = "fewer than two classes are painted on pixels that hold data; paint inside the mask or crop"
 DOUBTFUL = 0.4  # with a smaller error than this on left-out strokes, the scores need less help
 TONE_PROBES = 1024
-FAVOUR, RARE = 0.12, 0.02  # a class's scores rise by FAVOUR × log(RARE + its share of the painted images)
+FAVOUR, RARE = 0.13, 0.04  # a class's scores rise by FAVOUR × log(RARE + its share of the painted images)
 
 
 def fit(sample: Sample, method: Method, settings: Settings, progress: Progress) -> FoundClasses[GuidedParameters]:

@@ -35,6 +35,8 @@ COLOUR_WEIGHT = 3  # of a colour plane among the other measures
 LEAST_SPREAD = 1e-4  # of a measure; anything less is rounding
 FURTHEST = 30  # no coordinate is larger, so that a hot pixel cannot spoil the arithmetic
 PROBES = 2048  # cells to which the axes are fitted
+UNTURNED = (ENERGY, ANISOTROPY, VALLEY, RIDGE)  # the planes of an octave that do not change as the image turns
+COLOURLESS = ("spots", "grain")
 SPOT_SIDES = (3, 5, 9)  # cells: bright and dark spots are measured that are narrower than these
 TEXTURE_SIGMA, AREA_SIGMA, SURROUNDINGS_SIGMA = 1.0, 1.0, 3.1  # in cells of 8, 16 and 16 pixels
 PATCH, REGION = (2.0, 4), (0.7, 5)  # the firmness and passes of the two views that are pooled up to edges
@@ -62,6 +64,7 @@ class Projections:
     detail: Projection
     spots: Projection
     texture: Projection
+    grain: Projection
     contrast: Projection
     area: Projection
     surroundings: Projection
@@ -84,6 +87,7 @@ def stack_sizes(colours: int) -> dict[str, int]:
         "colour": colours,
         "detail": colours + OCTAVES * (2 + OCTAVE_PLANES - MOST_CURVED),
         "spots": 2 * len(SPOT_SIDES),
+        "grain": 2 * OCTAVES * len(UNTURNED),
         "contrast": colours + OCTAVES * 4,
         **dict.fromkeys(("texture", "area", "surroundings"), pooled),
     }
@@ -96,14 +100,16 @@ def stack_measures(measures: Measures) -> Stacks:
     sums, weights = coarsen(unpooled if cover.all() and cover.min() == 1 else unpooled * cover, 2), coarsen(cover, 2)
     texture = local_means(sums, weights, TEXTURE_SIGMA)
     sums, weights = coarsen(sums, 2), coarsen(weights, 2)
-    surroundings = local_means(sums, weights, SURROUNDINGS_SIGMA)
+    area, surroundings = (local_means(sums, weights, sigma) for sigma in (AREA_SIGMA, SURROUNDINGS_SIGMA))
+    unturned = (len(colour) + np.add.outer(np.arange(OCTAVES) * (RIDGE + 1), UNTURNED)).ravel()
     planes = {
         "colour": colour,
         "detail": np.concatenate([colour, *octaves[:, ENERGY : ANISOTROPY + 1], *octaves[:, MOST_CURVED:]]),
         "spots": _spots(colour[0]),
         "texture": texture,
+        "grain": np.concatenate([texture[unturned], refine(area[unturned], 2)]),
         "contrast": _contrast(texture, surroundings, len(colour)),
-        "area": local_means(sums, weights, AREA_SIGMA),
+        "area": area,
         "surroundings": surroundings,
     }
     return Stacks(planes, unpooled, cover)
@@ -132,7 +138,7 @@ def fit_projections(tiles: Sequence[Stacks]) -> Projections:
     names, colours = list(tiles[0].planes), len(tiles[0].planes["colour"])
     probed = [_probed(tile, len(tiles)) for tile in tiles]
     fitted = {
-        name: _principal_axes(np.hstack([values[name] for values in probed]), 0 if name == "spots" else colours)
+        name: _principal_axes(np.hstack([values[name] for values in probed]), colours * (name not in COLOURLESS))
         for name in names
     }
     steps = np.concatenate([colour_steps(fitted["colour"](t.planes["colour"]), t.cover).ravel() for t in tiles])
