@@ -3,28 +3,34 @@
 from pathlib import Path
 
 import cv2
+import imageio.v3 as iio
 import numpy as np
 
+import segtool
 from benchmarks.mosaics import SAMPLES, read_picture
-from figures.runs import run
 from segtool.data.arrays import UInt8
-from segtool.report.overlay import WHITE
+from segtool.report.overlay import WHITE, paint
 from segtool.report.pictures import encode, resize_picture
-from segtool.settings.root import Settings
 from segtool.storage.atomic import write_bytes
 
-NAMES = ("mosaic.png", "coffee.jpg", "rocket.jpg")
-HEIGHT, GAP = 300, 3
+UNGUIDED = ("mosaic.png", "coffee.jpg", "tissue/4.jpg")
+GUIDED, STROKES = "tissue/2.jpg", "strokes/2.png"
+HEIGHT, GAP = 256, 3
 
 
 def samples_picture() -> UInt8:
-    """Return each sample above what `segtool segment-pdc -k 3` makes of it."""
-    runs = [run(read_picture(SAMPLES / name), "pdc", Settings(k=3)) for name in NAMES]
-    return np.hstack([np.vstack([_framed(found.picture), _framed(found.overlay())]) for found in runs])
+    """Return each sample above its three classes: by `segment-pdc -k 3`, and for the last from its strokes."""
+    pictures = [np.dstack([read_picture(SAMPLES / name)] * 3)[..., :3] for name in (*UNGUIDED, GUIDED)]
+    results = [segtool.segment_pdc(SAMPLES / name, 3) for name in UNGUIDED]
+    results.append(segtool.segment_guided(SAMPLES / GUIDED, SAMPLES / STROKES))
+    strokes = cv2.dilate(iio.imread(SAMPLES / STROKES, mode="P"), np.ones((3, 3), np.uint8))
+    pictures[-1] = np.where(strokes[..., None], paint(strokes), pictures[-1])
+    columns = zip(pictures, results, strict=True)
+    return np.hstack([np.vstack([_framed(picture), _framed(result.overlay())]) for picture, result in columns])
 
 
 def _framed(picture: UInt8) -> UInt8:
-    sized = resize_picture(picture, (HEIGHT, HEIGHT * picture.shape[1] // len(picture)))
+    sized = resize_picture(np.ascontiguousarray(picture), (HEIGHT, HEIGHT * picture.shape[1] // len(picture)))
     return np.asarray(cv2.copyMakeBorder(sized, GAP, GAP, GAP, GAP, cv2.BORDER_CONSTANT, value=WHITE), np.uint8)
 
 

@@ -1,7 +1,7 @@
 """GeoJSON points, lines and polygons, as shapes on an image's pixels."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -34,7 +34,7 @@ def read_shapes(path: Path, image: str, rows: int, cols: int, place: Georeferenc
     with decoding(str(path)):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES // 2**20} MiB for GeoJSON; simplify its shapes")
-        content = json.loads(path.read_bytes())
+        content = json.loads(path.read_bytes(), parse_constant=_refuse_constant)
         features = [(number, one) for number, one in enumerate(_features(content), 1) if one["geometry"]]
         geometries = [shapely.geometry.shape(feature["geometry"]) for _, feature in features]
         named = content["crs"]["properties"]["name"] if isinstance(content, dict) and content.get("crs") else None
@@ -42,16 +42,21 @@ def read_shapes(path: Path, image: str, rows: int, cols: int, place: Georeferenc
         raise InputError(f"{path} holds no shapes")
     expected = "columns and rows"
     if to_pixels := _projection(path, named, image, (cols / 2, rows / 2), place):
-        geometries, expected = list(shapely.transform(geometries, to_pixels)), named or "longitude and latitude"
+        geometries = [_projected(geometry, to_pixels) for geometry in geometries]
+        expected = named or "longitude and latitude"
     frame = shapely.box(0, 0, cols, rows)
     shapes = [
         Shape(geometry, feature, number)
         for geometry, (number, feature) in zip(geometries, features, strict=True)
-        if np.isfinite(geometry.bounds).all() and frame.intersects(geometry)
+        if frame.intersects(geometry)
     ]
     if not shapes:
         raise InputError(f"the shapes of {path} all lie off {image}; their coordinates were read as {expected}")
     return shapes
+
+
+def _refuse_constant(text: str) -> None:
+    raise ValueError(f"it holds {text}, which is no number")
 
 
 def _features(content: Any) -> Iterator[dict[str, Any]]:
@@ -91,6 +96,12 @@ def _projection(path: Path, named: str | None, image: str, centre: Sequence[floa
             return (np.column_stack([x, y]) - matrix[:, 2]) @ np.linalg.inv(matrix[:, :2]).T
 
     return to_pixels
+
+
+def _projected(geometry: Any, to_pixels: Callable[[Float64], Float64]) -> Any:
+    """Return a geometry in columns and rows, or None if the image's projection does not reach all of it."""
+    points = to_pixels(shapely.get_coordinates(geometry))
+    return shapely.set_coordinates(geometry, points) if np.isfinite(points).all() else None
 
 
 class Painter:

@@ -2,6 +2,7 @@ import csv
 import json
 from pathlib import Path
 
+import distributed
 import numpy as np
 import pytest
 import tifffile
@@ -9,6 +10,7 @@ from PIL import Image
 
 import segtool
 from benchmarks.mosaics import SAMPLES
+from tests.cli.outputs import files
 from tests.conftest import three_textures
 
 TRUTH = np.uint8([3, 7, 20])[np.indices((96, 144))[1] // 48]
@@ -147,3 +149,14 @@ def test_wrong_strokes_get_one_line_and_leave_nothing(tmp_path, picture, run, st
     result = run("segment-guided", picture(), *more, "-o", "run", status=None)
     assert result.exit_code in (1, 2) and cause in result.stderr and result.stderr.count("\n") == 1
     assert not (tmp_path / "run").exists()
+
+
+def test_a_cluster_gives_the_labels_of_a_local_run(folder, run, dask):
+    address, _, add_worker = dask
+    add_worker()
+    with distributed.Client(address) as client:
+        client.wait_for_workers(1, timeout=120)
+    command = "segment-guided", "in", "--strokes", "strokes", "--set", "tiling.size=64"
+    run(*command, "-o", "far", "--scheduler", address)
+    run(*command, "-o", "near")
+    assert files("far/labels") == files("near/labels") != {}

@@ -170,11 +170,17 @@ def test_names_stay_text_and_take_the_ids_that_are_given_or_free(tmp_path):
         ({"kind": 1}, lambda x, y: (x, y), "feature 1 .* has no class"),
         ({"class": 0}, lambda x, y: (x, y), "has the class 0"),
         ({"class": 1}, lambda x, y: ("east", y), "damaged"),
+        ({"class": 1}, lambda x, y: (np.inf, y), "holds Infinity"),
     ],
 )
 def test_wrong_shapes_are_named(tmp_path, properties, move, cause):
     with pytest.raises(InputError, match=cause):
         read(geojson(tmp_path, [(properties, shape) for shape in shapes(move)]))
+
+
+def test_columns_and_rows_on_an_image_with_a_crs_are_named_as_misread(tmp_path):
+    with pytest.raises(InputError, match="read as longitude and latitude"):
+        read(geojson(tmp_path, [({"class": 1}, shape) for shape in shapes(lambda x, y: (x, y + 400))]), place=UTM)
 
 
 def test_the_classes_of_several_files_and_of_examples_are_joined(tmp_path):
