@@ -50,18 +50,28 @@ def colour_names(scaling: BandScaling, settings: FeatureSettings) -> tuple[str, 
 def colour_planes(tile: Tile, scaling: BandScaling, settings: FeatureSettings) -> tuple[tuple[Array, ...], Array]:
     """Return the colour planes and the lightness: L, V, or the mean of bands that are not RGB."""
     pixels = tile.pixels if tile.valid is None else _mirror_into_holes(tile.pixels, tile.valid)
-    bands = [_rounded(pixels[..., band], tile.white, step) for band, step in enumerate(scaling.steps)]
-    if not scaling.is_rgb:
-        return tuple(bands), bands[0] if len(bands) == 1 else np.mean(bands, axis=0)
-    if scaling.is_grey:
+    if not scaling.is_rgb or scaling.is_grey:
+        bands = _rounded_bands(pixels, tile.white, scaling)
+        if not scaling.is_rgb:
+            return tuple(bands), bands[0] if len(bands) == 1 else np.mean(bands, axis=0)
         grey = bands[1] + (bands[0] + bands[2] - 2 * bands[1]) / 3  # the mean, and exact where the bands are equal
         return (grey,), grey
-    rgb = np.clip(cv2.merge(bands), 0, 1)
+    if pixels.dtype == np.uint8:  # a table of the 256 values saves several passes over the image
+        ramp = np.arange(256, dtype=np.uint8).repeat(3).reshape(1, 256, 3)
+        rgb = cv2.LUT(pixels, np.clip(cv2.merge(_rounded_bands(ramp, tile.white, scaling)), 0, 1))
+    else:
+        rgb = np.clip(cv2.merge(_rounded_bands(pixels, tile.white, scaling)), 0, 1)
     if settings.colour == "hsv":
         hue, saturation, value = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
         return (hue / 360, saturation, value), value
-    lab = tuple(plane * np.float32(0.01) for plane in cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab)))
+    lab = tuple(cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab, dst=rgb)))
+    for plane in lab:
+        plane *= np.float32(0.01)
     return lab, lab[0]
+
+
+def _rounded_bands(pixels: Array, white: float, scaling: BandScaling) -> list[Float32]:
+    return [_rounded(pixels[..., band], white, step) for band, step in enumerate(scaling.steps)]
 
 
 def brightness(tile: Tile) -> Array:
