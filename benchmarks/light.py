@@ -12,15 +12,20 @@ from benchmarks.scenes import true_count
 from benchmarks.sets import Case, scene_sets, stored_sets
 from benchmarks.tables import print_table
 from segtool.data.arrays import Array, Float32, UInt8
-from segtool.engine.light import light_images
+from segtool.data.raster import Raster
+from segtool.data.windows import read_all
+from segtool.engine.light import LitImages, light_images
+from segtool.engine.lit import UNFIT
 from segtool.engine.scoring import Rules, score_pair
 from segtool.settings.run import InputSettings
 from segtool.storage.arrays import array_raster
 
-HELP = """Print two tables in Markdown: the share of each set that is evened out, and the error under changes of light.
+HELP = """Print in Markdown how often light is evened, how well exposure is matched, and the error under other light.
 
-The limits in segtool/features/uneven_light.py were set from the first table.
+The limits in segtool/features/uneven_light.py and exposure.py were set from such tables.
 """
+PLAIN = InputSettings(even_light=False)
+EXPOSURE_HEADINGS = ["", "A part as it is", "At another exposure", "The same, unmatched", "Next image unfit, %"]
 DEFAULT_SETS = "brodatz5,patches7,outex,prague-grey,phases,outdoor"
 
 
@@ -60,9 +65,13 @@ CHANGES: dict[str, Callable[[UInt8, np.random.Generator], Array]] = {
 }
 
 
+def as_raster(image: Array) -> Raster:
+    return array_raster(image, InputSettings(), None)
+
+
 def is_evened(image: Array) -> bool:
     """Whether default settings find uneven light in an image."""
-    return light_images([array_raster(image, InputSettings(), None)], InputSettings())[0].lighting.shading is not None
+    return light_images([as_raster(image)], InputSettings())[0].lighting.shading is not None
 
 
 def evened_rows(sets: dict[str, Sequence[Case]]) -> Iterator[list[str]]:
@@ -71,6 +80,23 @@ def evened_rows(sets: dict[str, Sequence[Case]]) -> Iterator[list[str]]:
         rng, images = np.random.default_rng(0), [case.load()[0] for case in cases]
         shares = fmean(map(is_evened, images)), fmean(is_evened(shaded(image, rng)) for image in images)
         yield [name, *(f"{share:.0%}" for share in shares)]
+
+
+def exposure_rows(sets: dict[str, Sequence[Case]]) -> Iterator[list[str]]:
+    """Fit each image's light, and show it a quarter of that image, as it is and at another exposure, and the next."""
+    for name, cases in sets.items():
+        rng, images, found = np.random.default_rng(0), [case.load()[0] for case in cases], []
+        for image, following in zip(images, [*images[1:], images[0]], strict=True):
+            light, part = (
+                light_images([as_raster(image)], PLAIN).light,
+                image[3 : len(image) // 2, 5 : image.shape[1] // 2],
+            )
+            exposed = np.float32(part * rng.choice([0.75, 0.9, 1.1, 1.3]) + rng.uniform(-15, 15))
+            same, other, foreign = LitImages([*map(as_raster, (part, exposed, following))], light, PLAIN)
+            tiles = [read_all(same), read_all(other)]
+            errors = [np.abs(tile.pixels.squeeze() * (255 / tile.white) - part).mean() for tile in tiles]
+            found.append([*errors, np.abs(exposed - part).mean(), 100 * (foreign.lighting.unfamiliar > UNFIT)])
+        yield [name, *(f"{mean:.1f}" for mean in np.mean(found, axis=0))]
 
 
 def error_rows(row: Row, sets: dict[str, Sequence[Case]], scenes: Sequence[str]) -> Iterator[list[str]]:
@@ -88,7 +114,7 @@ def error_rows(row: Row, sets: dict[str, Sequence[Case]], scenes: Sequence[str])
 @click.command(help=HELP)
 @click.option("--data", type=click.Path(exists=True, path_type=Path), required=True, help="Holds bench/ and scenes/.")
 @click.option("--row", type=Row.parse, default="pdc", metavar="ROW")
-@click.option("--sets", default=DEFAULT_SETS, show_default=True, help="Those of the second table, with commas.")
+@click.option("--sets", default=DEFAULT_SETS, show_default=True, help="Those of the last two tables, with commas.")
 @click.option("--limit", type=click.IntRange(1), help="Take only the first images of each set.")
 def main(data, row, sets, limit) -> None:
     scenes = scene_sets(data)
@@ -96,6 +122,7 @@ def main(data, row, sets, limit) -> None:
     with mapper(1):
         print_table("Images whose light is evened out", ["", "As they are", "Under a gain of 2:1"], evened_rows(every))
         chosen = {name: every[name] for name in sets.split(",")}
+        print_table("Error after matching exposure, in grey levels", EXPOSURE_HEADINGS, exposure_rows(chosen))
         print_table("% of pixels wrong, k given", ["", "As they are", *CHANGES], error_rows(row, chosen, [*scenes]))
 
 

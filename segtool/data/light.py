@@ -61,6 +61,7 @@ class Shading:
     coefficients: Float64  # (degree + 1, degree + 1): by degree down, then across
     frame: Window
     limits: tuple[float, float]  # about its least and greatest value where there was data; it is not trusted beyond
+    origin: Float32 | None = None  # (bands,): the samples that stand for no light, where that cannot be 0
 
 
 @dataclass(frozen=True)

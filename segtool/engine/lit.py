@@ -13,7 +13,7 @@ from segtool.data.windows import split, within
 from segtool.engine.surround import Surrounded
 from segtool.features.band_mix import mixed
 from segtool.features.levels import to_shares
-from segtool.features.shading import correction
+from segtool.features.shading import evened
 
 SAMPLES_AT_ONCE = 2**23  # bounds the memory that an image of many bands takes
 UNFIT = 0.5  # an image does not fit a model if this share of it is unfamiliar
@@ -75,10 +75,9 @@ class LitRaster:
 
     def _in_model_units(self, pixels: Array, window: Window) -> Float32:
         lighting, known = self.lighting, self.light.known
-        gain = np.array(lighting.depth_gain * lighting.exposure.gain, np.float32)
-        if lighting.shading:
-            gain = (gain * correction(lighting.shading, *np.ogrid[window.slices]))[..., None]
-        values = np.multiply(pixels, gain, dtype=np.float32)
+        values = evened(pixels, lighting.shading, *np.ogrid[window.slices])
+        if (gain := lighting.depth_gain * lighting.exposure.gain) != 1:
+            values *= np.float32(gain)
         if known and lighting.exposure.offset:
             values += np.float32(lighting.exposure.offset) * known.ranges
         return values

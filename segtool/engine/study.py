@@ -13,7 +13,7 @@ from segtool.engine.surround import Surrounded
 from segtool.features.exposure import Appearance
 from segtool.features.levels import byte_white, common_range, find_units
 from segtool.features.looks import take_looks
-from segtool.features.shading import correction
+from segtool.features.shading import evened
 from segtool.features.surround import find_surround
 from segtool.features.uneven_light import find_shading
 from segtool.settings.run import InputSettings
@@ -53,10 +53,8 @@ class Study:
         beside = np.minimum(cols + 1, len(survey.cols) - 1)
         if survey.valid is not None:
             beside = np.where(survey.valid[rows, beside], beside, cols)
-        probes = np.array([self._samples, survey.values[rows, beside]], np.float32)
-        if self.shading:
-            probes *= correction(self.shading, survey.rows[rows], survey.cols[cols])[:, None]
-        return probes
+        samples = np.array([self._samples, survey.values[rows, beside]], np.float32)
+        return evened(samples, self.shading, survey.rows[rows], survey.cols[cols])
 
     def appearance(self, ranges: Float32) -> Appearance | None:
         """Return what is compared between images, in shares of each band's range, unless the image is too small."""

@@ -64,7 +64,7 @@ def colour_planes(tile: Tile, scaling: BandScaling, settings: FeatureSettings) -
     if settings.colour == "hsv":
         hue, saturation, value = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
         return (hue / 360, saturation, value), value
-    lab = tuple(cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab, dst=rgb)))
+    lab: tuple[Array, ...] = tuple(cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab, dst=rgb)))
     for plane in lab:
         plane *= np.float32(0.01)
     return lab, lab[0]

@@ -16,7 +16,7 @@ from segtool.data.arrays import Array, Float32
 from segtool.data.light import Exposure, KnownLooks
 from segtool.features.looks import CONTRASTS, FLAT, PIXEL_STEPS, coordinates, exposed, fit_metric
 
-# `python -m benchmarks.shared_model` measures these limits. An image that fits has a misfit of 0.15 to 0.6.
+# `benchmarks.light` and `benchmarks.shared_model` measure these limits. An image that fits has a misfit of 0.15 to 0.6.
 ROUNDS = 6
 SAME = 0.02  # the misfit of the very same picture is below this
 CLOSE, FAR = 0.3, 1.0  # misfits: of an image of the same material, and the most that a change of exposure may leave

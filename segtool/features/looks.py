@@ -13,7 +13,7 @@ from segtool.data.arrays import Float32
 from segtool.data.light import Exposure, Shading
 from segtool.data.survey import Survey, spread_pixels
 from segtool.features.block_tones import mean_band
-from segtool.features.shading import correction
+from segtool.features.shading import evened
 
 SIDE = 32  # of a block
 PAIRS = 64  # of blocks that touch
@@ -49,11 +49,10 @@ def take_looks(survey: Survey, shading: Shading | None, ranges: Float32) -> Floa
         return None
     down, across = down.repeat(2), np.add.outer(across, [0, 1]).ravel()
     grid = survey.values[: rows * SIDE, : (cols + 1) * SIDE].reshape(rows, SIDE, cols + 1, SIDE, -1)
-    looks = _describe(grid[down, :, across].astype(np.float32), ranges)
-    if shading:
-        centres = survey.rows[down * SIDE + SIDE // 2], survey.cols[across * SIDE + SIDE // 2]
-        looks *= correction(shading, *centres)[:, None]
-    return looks
+    centres = (
+        places[index * SIDE + SIDE // 2, None, None] for places, index in ((survey.rows, down), (survey.cols, across))
+    )
+    return _describe(evened(grid[down, :, across], shading, *centres), ranges)
 
 
 def _describe(blocks: Float32, ranges: Float32) -> Float32:

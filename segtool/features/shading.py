@@ -62,6 +62,16 @@ def refined_shading(blocks: BlockTones, gain: Gain) -> Shading:
     return Shading(finer.coefficients, blocks.frame, (low - MARGIN * (high - low), high + MARGIN * (high - low)))
 
 
+def evened(samples: Array, shading: Shading | None, rows: Array, cols: Array) -> Float32:
+    """Return an evenly lit copy of the (..., bands) samples from some rows and columns."""
+    if shading is None:
+        return samples.astype(np.float32)
+    factors = correction(shading, rows, cols)[..., None]
+    if shading.origin is None:
+        return np.asarray(np.multiply(samples, factors, dtype=np.float32))
+    return np.asarray((samples - shading.origin) * factors + shading.origin, np.float32)
+
+
 def correction(shading: Shading, rows: Array, cols: Array) -> Float32:
     """Return the factors that even the light at some pixels. `rows` and `cols` are broadcast against each other."""
     down, across = _polynomials(rows, cols, shading.frame, len(shading.coefficients) - 1)

@@ -4,6 +4,7 @@
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,24 +12,33 @@ from segtool.data.arrays import Float32
 from segtool.data.light import Shading
 from segtool.data.survey import Survey
 from segtool.features.block_tones import CALMEST, LAGS, BlockTones, block_tones, log_tones, mean_band
+from segtool.features.levels import common_range
 from segtool.features.shading import CAUCHY_WIDTH, Gain, fit_gain, noise, refined_shading
 
 LEAST_RATIO, MOST_RATIO = 1.03, 8  # of the brightest place to the darkest
-LEAST_CONTENT = 0.15  # the spread of what is left besides noise, over that of the gain: near 0 for a bare ramp or dome
+PROBES = 2048
+NEGATIVE, PEDESTAL = 0.05, 8  # in ranges: data that starts this far below or above 0 has been given an offset
+BELOW = 0.4  # no light is then taken to lie this far below it, as in a usual picture
 # For flat tones:
 LEAST_GATHERING = 2  # like tones anywhere in the image come this many times closer
 MOST_BLUR = 0.55  # and are then this close, where 1 is a continuum of tones
+LEAST_TONE_SPREAD = 0.3  # their spread over that of the gain; the ripple that a poor fit leaves of a bare dome has less
 # For textures:
 LEAST_EVIDENCE = 0.02  # the rise in log likelihood per pair of blocks
 FAINT_EVIDENCE, STRONG_RATIO = 0.008, 1.5  # less will do for a strong gain over a coarse grain
 LEAST_SHARPENING = 0.75  # the rise in the log count of pairs that agree closely, as a share of that evidence
 MOST_DRIFT = 1.7  # far blocks differ this many times as much as near ones: about 1 in textures, 2 to 4 in a terrain
 DRIFT_PER_GRAIN, MOST_GRAIN = 0.4, 4  # more is allowed for each factor of e by which pixels differ more than blocks
+LEAST_CONTENT = 0.15  # the spread of what is left besides noise, over that of the gain: near 0 for a bare ramp
 DRIFT_QUANTILE = 0.3
 
 
 def find_shading(survey: Survey) -> Shading | None:
     """Return an image's uneven light, or None if it is evenly lit or the smooth part is its content."""
+    origin = _origin(survey)
+    if origin is not None:
+        with np.errstate(all="ignore"):  # invalid pixels hold anything
+            survey = replace(survey, values=survey.values - origin)
     blocks = block_tones(survey)
     if blocks is None:
         return None
@@ -36,8 +46,17 @@ def find_shading(survey: Survey) -> Shading | None:
     if not math.log(LEAST_RATIO) < np.ptp(gain.surface[blocks.usable]) < math.log(MOST_RATIO):
         return None
     if _gathers_flat_tones(blocks, gain) or _steadies_textures(survey, blocks, gain):
-        return refined_shading(blocks, gain)
+        return replace(refined_shading(blocks, gain), origin=origin)
     return None
+
+
+def _origin(survey: Survey) -> Float32 | None:
+    """Guess the samples that stand for no light, if the data has negative tones or sits on a high pedestal."""
+    if survey.values.dtype == np.uint8:
+        return None
+    low, high = common_range(survey.values[survey.places(PROBES)])
+    bottom, span = low.mean(), (high - low).mean()
+    return None if -NEGATIVE * span <= bottom <= PEDESTAL * span else (low - BELOW * (high - low)).astype(np.float32)
 
 
 def _gathers_flat_tones(blocks: BlockTones, gain: Gain) -> bool:
@@ -45,7 +64,7 @@ def _gathers_flat_tones(blocks: BlockTones, gain: Gain) -> bool:
     tones = np.array([blocks.tones[CALMEST], blocks.tones[CALMEST] - gain.surface])[:, blocks.usable]
     before, after = noise(tones - tones[:, np.random.default_rng(0).permutation(tones.shape[1])])
     spread = tones[1].std()
-    several = spread > LEAST_CONTENT * gain.surface[blocks.usable].std()
+    several = spread > LEAST_TONE_SPREAD * gain.surface[blocks.usable].std()
     return bool(several and before > LEAST_GATHERING * after and after < MOST_BLUR * math.sqrt(2) * spread)
 
 

@@ -35,6 +35,13 @@ def test_a_phase_that_gathers_on_one_side_is_not_taken_for_light():
     assert leftover(image, smooth_gain(image.shape, np.random.default_rng(0))) < 0.015
 
 
+@pytest.mark.parametrize("offset", [-700, -100, 20_000])
+def test_uneven_light_is_evened_under_any_offset(offset):
+    image, truth = phases(0)
+    uneven = image * smooth_gain(image.shape, np.random.default_rng(0)) + offset
+    assert error(segtool.segment_pdc(uneven, 3), truth) <= error(segtool.segment_pdc(image, 3), truth) + 0.015
+
+
 def test_masked_pixels_do_not_count():
     image, mask = phases(0)[0], np.hypot(*np.ogrid[-128:128, -128:128]) < 110
     assert leftover(image * mask, smooth_gain(image.shape, np.random.default_rng(0)), mask) < 0.01
@@ -46,9 +53,10 @@ def test_an_image_too_large_to_survey_whole_is_evened_from_patches(monkeypatch):
     assert leftover(image, smooth_gain(image.shape, np.random.default_rng(0))) < 0.01
 
 
+@pytest.mark.parametrize("height", [150, 0, 3000])
 @pytest.mark.parametrize("noise", [0, 1, 4])
 @pytest.mark.parametrize("kind", ["hills", "rough hills", "ramp", "dome"])
-def test_a_height_map_survives(kind, noise):
+def test_a_height_map_survives(kind, noise, height):
     down, across = np.ogrid[-1:1:256j, -1:1:256j]
     hills = 15 * smooth_field(0, 25) + 30 * across
     field = {
@@ -57,7 +65,7 @@ def test_a_height_map_survives(kind, noise):
         "ramp": 30 * across + 10 * down,
         "dome": -30 * (down**2 + across**2),
     }[kind]
-    assert lit(150 + field + np.random.default_rng(0).normal(0, noise, field.shape)).lighting.shading is None
+    assert lit(height + field + np.random.default_rng(0).normal(0, noise, field.shape)).lighting.shading is None
 
 
 def test_a_pixel_is_the_same_in_any_tile_and_the_setting_turns_evening_off():
