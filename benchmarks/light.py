@@ -86,7 +86,8 @@ def exposure_rows(sets: dict[str, Sequence[Case]]) -> Iterator[list[str]]:
     """Fit each image's light, and show it a quarter of that image, as it is and at another exposure, and the next."""
     for name, cases in sets.items():
         rng, images, found = np.random.default_rng(0), [case.load()[0] for case in cases], []
-        for image, following in zip(images, [*images[1:], images[0]], strict=True):
+        for place, image in enumerate(images, 1):
+            following = next(other for other in images[place:] + images if other.ndim == image.ndim)
             light, part = (
                 light_images([as_raster(image)], PLAIN).light,
                 image[3 : len(image) // 2, 5 : image.shape[1] // 2],
