@@ -4,11 +4,12 @@ The price of a pair is a product of powers of the cues below. A texture that dri
 direction in which each of them varies too, and that touch along a ragged line. Two textures differ where neither does.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from segtool.data.arrays import Float32, Float64, Int32
+from segtool.data.arrays import Bool, Float32, Float64, Int32
 from segtool.modes.textures.summaries import AXES, Summaries
 from segtool.numerics.compiler import callee, kernel
 
@@ -32,10 +33,6 @@ COLOUR_NOISE, TEXTURE_NOISE = 0.01, 0.002  # added to the Hellinger distances
 COLOUR_UNIT = 0.05  # of the colour distance
 SAME_LOOK = 1e-7  # classes whose histograms are closer than this are one
 FREE, BARRED = -1e3, 1e3  # log prices below and above any other
-# The columns of a class's sums. Its lane has the same rows, with means for sums and the roots of the frequencies.
-AREA, MASS, POINT, PRODUCT, HISTOGRAM = 0, 1, 2, 2 + AXES, 2 + AXES + AXES**2
-# The rows of what is measured between one class and each other.
-COLOUR, TEXTURE, DISTANCE, SEPARATION, INVERSE_VOLUME, VARIANCE = range(6)
 
 
 @dataclass(frozen=True)
@@ -49,129 +46,195 @@ class Merges:
 
 def merge_classes(summaries: Summaries, colours: int, bins: int) -> Merges:
     """Join the classes until one is left. The first `colours` channels describe colour."""
-    count = len(summaries.areas)
-    parts = summaries.areas, summaries.masses, summaries.points, summaries.products, summaries.histograms
-    sums = np.ascontiguousarray(np.hstack([part.reshape(count, -1) for part in parts]))
-    steps, lanes = np.empty((count - 1, 3 + len(EXPONENTS))), np.empty((sums.shape[1], count), np.float32)
-    work = np.empty((AXES + 2, AXES, count), np.float32)
-    prices, exponents = np.full((count, count), BARRED), np.array(list(EXPONENTS.values()))
-    cues = np.empty((count, count, len(EXPONENTS)))
-    _merge(sums, summaries.borders.copy(), colours, bins, exponents, lanes, work, cues, prices, steps)
-    owners = np.tile(np.arange(count), (count, 1))
-    for left, (kept, taken) in enumerate(steps[::-1, :2].astype(int).tolist(), 1):
-        owners[:left, taken] = owners[:left, kept]
-    groups = np.take_along_axis(np.cumsum(owners == np.arange(count), axis=1, dtype=np.int32) - 1, owners, axis=1)
-    depth = count - np.count_nonzero(steps[:, 2] == FREE)
-    return Merges(groups[:depth], steps[::-1, 3:][: depth - 1], float(summaries.areas.sum()))
+    merger = Merger(summaries, colours, bins, np.array(list(EXPONENTS.values())))
+    merger.merge_until(1)
+    kept, taken = merger.steps[1:].T
+    depth = len(merger.steps) - np.count_nonzero(merger.step_prices[1:] == FREE)
+    ancestors = np.array(list(_levels(merger.steps)))[::-1]
+    return Merges(ancestors[:depth], merger.cues[taken, kept][: depth - 1], float(summaries.areas.sum()))
 
 
-@kernel("void(f8[:,::1], f8[:,::1], i8, i8, f8[::1], f4[:,::1], f4[:,:,::1], f8[:,:,::1], f8[:,::1], f8[:,::1])")
+def _levels(steps: Int32) -> Iterator[Int32]:
+    """Yield each class's group, from 0, before the first merge and after each one."""
+    groups = np.arange(len(steps), dtype=np.int32)
+    yield groups
+    for kept, taken in steps[:0:-1].tolist():
+        gone = groups[taken]
+        groups = np.where(groups == gone, groups[kept], groups - (groups > gone))
+        yield groups
+
+
+class Merger:
+    """Groups of classes in the course of merging. A group goes by the index of its first class."""
+
+    def __init__(self, summaries: Summaries, colours: int, bins: int, exponents: Float64) -> None:
+        count = len(summaries.areas)
+        self.cues = np.empty((count, count, len(exponents)))  # [i, j] for j < i
+        self.prices = np.full((count, count), BARRED)  # likewise
+        self.steps = np.zeros((count, 2), np.int32)  # [k]: the groups kept and taken by the merge that left k
+        self.step_prices = np.zeros(count)
+        sums = astuple(summaries)  # copies, which the merges add up
+        roots = np.empty(summaries.histograms.shape, np.float32)
+        means = np.empty((count, AXES), np.float32)
+        covariances = np.empty((count + 1, AXES, AXES), np.float32)  # the last is room for a pair's
+        stale = np.ones(count, np.bool_)
+        results = self.cues, self.prices, self.steps, self.step_prices
+        self._arguments = (*sums, roots, means, covariances, stale, *results, exponents, colours, bins)
+
+    def merge_until(self, left: int) -> None:
+        """Join the cheapest pair until so many groups are left, and price the pairs of those."""
+        _merge(*self._arguments, left)
+
+
+@kernel(
+    "void(f8[::1], f8[::1], f8[:, ::1], f8[:, ::1], f8[:, :, ::1], f8[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, :, ::1], "
+    "b1[::1], f8[:, :, ::1], f8[:, ::1], i4[:, ::1], f8[::1], f8[::1], i8, i8, i8)"
+)
 def _merge(
-    sums: Float64,
+    areas: Float64,  # 0 for a group that another has taken
+    masses: Float64,
+    histograms: Float64,
+    points: Float64,
+    products: Float64,
     borders: Float64,
+    roots: Float32,
+    means: Float32,
+    covariances: Float32,
+    stale: Bool,  # the groups that are still to be described and priced
+    cues: Float64,
+    prices: Float64,
+    steps: Int32,
+    step_prices: Float64,
+    exponents: Float64,
     colours: int,
     bins: int,
-    exponents: Float64,
-    lanes: Float32,
-    work: Float32,
-    cues: Float64,  # [i, j] for j < i
-    prices: Float64,  # likewise
-    steps: Float64,  # for each merge: the class that is kept, the one that it takes, the price, its cues
+    wanted: int,
 ) -> None:
-    count, total, kept = len(sums), 0.0, 0
-    for one in range(count):
-        total += sums[one, AREA]
-    for turn in range(2 * count - 1):  # first each class is priced against those before it, then each new union
-        one, others = turn, turn + 1
-        if turn >= count:
-            kept, taken = 0, 0
-            for i in range(count):
-                for j in range(i):
-                    if prices[i, j] < prices[taken, kept]:
-                        kept, taken = j, i
-            step, one, others = steps[turn - count], kept, count
-            step[0], step[1], step[2] = kept, taken, prices[taken, kept]
-            for cue in range(len(exponents)):
-                step[3 + cue] = cues[taken, kept, cue]
-            for column in range(sums.shape[1]):
-                sums[kept, column] += sums[taken, column]
-            sums[taken, AREA] = 0
+    count, total, left = len(areas), areas.sum(), np.count_nonzero(areas)
+    while True:
+        for one in range(count):
+            if not stale[one]:
+                continue
+            _describe(
+                masses[one], histograms[one], points[one], products[one], roots[one], means[one], covariances[one]
+            )
             for other in range(count):
-                borders[kept, other] = borders[other, kept] = borders[kept, other] + borders[taken, other]
-                prices[taken, other] = prices[other, taken] = BARRED
-        _fill_lane(sums[one], lanes, one)
-        _compare(lanes, one, others, colours * bins, work)
-        for other in range(others):
-            if other != one and sums[other, AREA] > 0:
-                small, large = min(sums[one, AREA], sums[other, AREA]), max(sums[one, AREA], sums[other, AREA])
-                found, border = work[AXES + 1], borders[one, other]
-                textures = (len(lanes) - HISTOGRAM) // bins - colours
-                logs, joint = cues[max(one, other), min(one, other)], (small + large) / total
-                logs[0], logs[1], logs[2] = np.log(small / total), np.log(large / total), joint
-                logs[3] = joint * np.log((found[COLOUR, other] / max(colours, 1) + COLOUR_NOISE) / COLOUR_UNIT)
-                logs[4] = np.log(found[TEXTURE, other] / max(textures, 1) + TEXTURE_NOISE)
-                logs[5], logs[6] = np.log(found[DISTANCE, other] + 1e-6), np.log(found[SEPARATION, other] + 1e-6)
-                logs[7] = -2 * np.log(found[INVERSE_VOLUME, other] + 1e-37) / AXES
-                logs[8] = np.log(min(found[VARIANCE, one], found[VARIANCE, other]))
-                logs[9], logs[10] = np.log(1 + border / np.sqrt(small)), border > 0
-                price = 0.0
-                for cue in range(len(exponents)):
-                    price += exponents[cue] * logs[cue]
-                same = found[COLOUR, other] + found[TEXTURE, other] < SAME_LOOK
-                prices[max(one, other), min(one, other)] = FREE if same else price
+                if areas[other] > 0 and not stale[other]:
+                    pair = max(one, other), min(one, other)
+                    colour = _squared_distance(roots[one, : colours * bins], roots[other, : colours * bins])
+                    texture = _squared_distance(roots[one, colours * bins :], roots[other, colours * bins :])
+                    textures = roots.shape[1] // bins - colours
+                    hellinger = colour / max(colours, 1), texture / max(textures, 1)
+                    _measure(one, other, areas, total, borders[pair], hellinger, means, covariances, cues[pair])
+                    prices[pair] = FREE if colour + texture < SAME_LOOK else _dot(cues[pair], exponents)
+            stale[one] = False
+        if left <= wanted:
+            return
+        taken, kept = divmod(prices.argmin(), count)
+        left -= 1
+        steps[left, 0], steps[left, 1], step_prices[left] = kept, taken, prices[taken, kept]
+        areas[kept], masses[kept] = areas[kept] + areas[taken], masses[kept] + masses[taken]
+        _add(histograms[kept], histograms[taken])
+        _add(points[kept], points[taken])
+        for axis in range(AXES):
+            _add(products[kept, axis], products[taken, axis])
+        for other in range(count):
+            borders[kept, other] = borders[other, kept] = borders[kept, other] + borders[taken, other]
+            prices[taken, other] = prices[other, taken] = BARRED
+        areas[taken], stale[kept] = 0, True
 
 
 @callee
-def _fill_lane(sums: Float64, lanes: Float32, one: int) -> None:
-    mass = sums[MASS]
-    for row in range(HISTOGRAM, len(sums)):
-        lanes[row, one] = np.sqrt(sums[row] / mass)
+def _describe(
+    mass: float, histogram: Float64, point: Float64, product: Float64, root: Float32, mean: Float32, covariance: Float32
+) -> None:
+    """Turn a group's sums into the roots of its mean histogram, its mean point and its covariance."""
+    for index in range(len(histogram)):
+        root[index] = np.sqrt(histogram[index] / mass)
     for a in range(AXES):
-        lanes[POINT + a, one] = sums[POINT + a] / mass
-        for b in range(a + 1):
-            scatter = sums[PRODUCT + a * AXES + b] - sums[POINT + a] * sums[POINT + b] / mass
-            lanes[PRODUCT + a * AXES + b, one] = (scatter + PRIOR_CELLS * (a == b)) / (mass + PRIOR_CELLS)
-        lanes[PRODUCT + a * AXES + a, one] += RIDGE
+        mean[a] = point[a] / mass
+        for b in range(AXES):
+            covariance[a, b] = (product[a, b] - point[a] * point[b] / mass) / (mass + PRIOR_CELLS)
+        covariance[a, a] += PRIOR_CELLS / (mass + PRIOR_CELLS) + RIDGE
 
 
 @callee
-def _compare(lanes: Float32, one: int, others: int, colour_bins: int, work: Float32) -> None:
-    """Measure one class against many, whose index comes last so that vector instructions take several at once.
+def _measure(
+    one: int,
+    other: int,
+    areas: Float64,
+    total: float,
+    border: float,
+    hellinger: tuple[float, float],
+    means: Float32,
+    covariances: Float32,
+    logs: Float64,
+) -> None:
+    """Write the logs of a pair's cues, in the order of EXPONENTS."""
+    small, large = min(areas[one], areas[other]), max(areas[one], areas[other])
+    joint, common = (small + large) / total, covariances[-1]
+    for a in range(AXES):
+        for b in range(AXES):
+            common[a, b] = (covariances[one, a, b] + covariances[other, a, b]) / 2
+    log_variance = _invert(common)
+    logs[0] = np.log(small / total)
+    logs[1] = np.log(large / total)
+    logs[2] = joint
+    logs[3] = joint * np.log((hellinger[0] + COLOUR_NOISE) / COLOUR_UNIT)
+    logs[4] = np.log(hellinger[1] + TEXTURE_NOISE)
+    logs[5] = np.log(_squared_distance(means[one], means[other]) + 1e-6)
+    logs[6] = np.log(_quadratic_form(common, means[one], means[other]) + 1e-6)
+    logs[7] = log_variance
+    logs[8] = np.log(min(np.trace(covariances[one]), np.trace(covariances[other])))
+    logs[9] = np.log(1 + border / np.sqrt(small))
+    logs[10] = border > 0
 
-    The Cholesky factor of each pair's mean covariance goes into `work`, with its diagonal inverted. One more row, made
-    in the same way from the gap between their means, is that gap in units of the covariance.
-    """
-    found = work[AXES + 1]
-    for row in range(VARIANCE + 1):
-        for j in range(others):
-            found[row, j] = row == INVERSE_VOLUME
-    for row in range(HISTOGRAM, len(lanes)):
-        distances, own = found[COLOUR if row < HISTOGRAM + colour_bins else TEXTURE], lanes[row, one]
-        for j in range(others):
-            distances[j] += (lanes[row, j] - own) ** 2
-    for a in range(AXES + 1):
-        for b in range(min(a + 1, AXES)):
-            entry, given = work[a, b], lanes[PRODUCT + a * AXES + b if a < AXES else POINT + b]
-            own = given[one]
-            if a < AXES:
-                for j in range(others):
-                    entry[j] = (given[j] + own) * np.float32(0.5)
-            else:
-                for j in range(others):
-                    entry[j] = given[j] - own
-                    found[DISTANCE, j] += entry[j] ** 2
-            for c in range(b):
-                left, right = work[a, c], work[b, c]
-                for j in range(others):
-                    entry[j] -= left[j] * right[j]
-            if a == b:
-                for j in range(others):  # only rounding could take a pivot below the ridge
-                    entry[j] = np.float32(1) / np.sqrt(max(entry[j], RIDGE))
-                    found[INVERSE_VOLUME, j] *= entry[j]
-                    found[VARIANCE, j] += given[j]
-            else:
-                for j in range(others):
-                    entry[j] *= work[b, b, j]
-    for b in range(AXES):
-        for j in range(others):
-            found[SEPARATION, j] += work[AXES, b, j] ** 2
+
+@callee
+def _invert(matrix: Float32) -> float:
+    """Invert a covariance in place, by Gauss and Jordan. Return the mean log of its eigenvalues."""
+    log_determinant = 0.0
+    for a in range(AXES):
+        pivot = max(matrix[a, a], RIDGE)  # only rounding could take it below the ridge
+        log_determinant += np.log(pivot)
+        matrix[a, a] = 1
+        for b in range(AXES):
+            matrix[a, b] /= pivot
+        for row in range(AXES):
+            if row != a:
+                factor, matrix[row, a] = matrix[row, a], 0
+                for b in range(AXES):
+                    matrix[row, b] -= factor * matrix[a, b]
+    return log_determinant / AXES
+
+
+@callee
+def _quadratic_form(matrix: Float32, x: Float32, y: Float32) -> np.float32:
+    """Return (x - y)ᵀ matrix (x - y)."""
+    total = np.float32(0)
+    for a in range(AXES):
+        for b in range(AXES):
+            total += (x[a] - y[a]) * matrix[a, b] * (x[b] - y[b])
+    return total
+
+
+@callee
+def _squared_distance(x: Float32, y: Float32) -> np.float32:
+    total = np.float32(0)
+    for index in range(len(x)):
+        total += (x[index] - y[index]) ** 2
+    return total
+
+
+@callee
+def _dot(x: Float64, y: Float64) -> float:
+    total = 0.0
+    for index in range(len(x)):
+        total += x[index] * y[index]
+    return total
+
+
+@callee
+def _add(sums: Float64, more: Float64) -> None:
+    for index in range(len(sums)):
+        sums[index] += more[index]
