@@ -7,7 +7,7 @@ from figures.layout import TOP, Panel, captioned, panels
 from figures.runs import Run, run_default, run_paper
 from figures.sources import Source
 from segtool.report.overlay import paint, tint
-from segtool.report.tree_plots import draw_ranges
+from segtool.report.tree_plots import ranges_picture
 
 PATCHES = 16
 MANY_TEXTURES, FEW_TEXTURES = 16, 7
@@ -70,7 +70,7 @@ def validation_plots(plates: Source, aerial: Source) -> bytes:
     for place, (name, found) in enumerate(runs.items()):
         left, top = 80 + 690 * (place % 2), TOP + 400 * (place // 2)
         sheet.text(left, top, name)
-        draw_ranges(sheet.axes(left, top + 30, 600, 310), found.validation)
+        sheet.picture(left - 60, top + 20, ranges_picture(found.validation, 680, 370))
     return sheet.png()
 
 

@@ -1,5 +1,6 @@
 """segtool validate."""
 
+import math
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -26,8 +27,8 @@ def command(**given: Any) -> None:
     """Rank the stable numbers of classes, and draw the λ-stability plot and the tree.
 
     A level k of segment-hier's tree is stable if it has the least cost + λ log k for some range of λ. Its stability is
-    the logarithm of the ratio of that range's ends. With paper-hier, -k auto takes the most stable level. The default
-    pipeline has a rule of its own, whose choice and runners-up are marked in the table.
+    the logarithm of the ratio of that range's ends, and -k auto takes the first rank. With paper-hier the cost is the
+    paper's. Otherwise k is ranked by the mode's own evidence, which the costs and ranges only picture.
 
     INPUT is an image, a folder or a quoted pattern; or one finished run, which is not solved again.
     """
@@ -78,7 +79,12 @@ def _validate_run(folder: RunFolder, given: options.Options) -> None:
 
 def _ranked(record: Record) -> list[LevelRecord]:
     stable = (level for level in record.tree if level.lambda_low is not None)
-    return sorted(stable, key=lambda level: -(level.stability or 0))
+    return sorted(stable, key=lambda level: -(level.stability or (math.inf if _has_rank(level, record) else 0)))
+
+
+def _has_rank(level: LevelRecord, record: Record) -> bool:
+    """An open range has no stability, so it is ranked only if auto chose it."""
+    return level.stability is not None or (_is_chosen(record) and level.k == record.k)
 
 
 def _is_chosen(record: Record) -> bool:
@@ -95,8 +101,10 @@ def _table(record: Record, folder: RunFolder) -> str:
     lines.append(ROW.format("rank", "k", "λ from", "λ to", "stability", ""))
     for rank, level in enumerate(_ranked(record), 1):
         high = "inf" if level.lambda_high is None else f"{level.lambda_high:.5g}"
-        place, stability = ("-", "open") if level.stability is None else (rank, f"{level.stability:.3f}")
+        place = rank if _has_rank(level, record) else "-"
+        stability = "open" if level.stability is None else f"{level.stability:.3f}"
         lines.append(ROW.format(place, level.k, f"{level.lambda_low:.5g}", high, stability, marks.get(level.k, "")))
+    lines.append("  outside paper-hier, the ranges picture the evidence for each k")
     if record.tree[record.k - 1].lambda_low is None:
         lines.append(f"  no λ favours k = {record.k}")
     lines += [f"  -> {folder.root / file}" for file in record.files]

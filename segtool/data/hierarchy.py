@@ -10,7 +10,7 @@ class Hierarchy:
     """Levels k = 1 to `depth`, each made by splitting one class of the level before."""
 
     levels: UInt8  # (depth, depth + 1): [k - 1] maps a leaf's id, 1..depth, to its class, 1..k, and 0 to 0
-    costs: Float64  # (depth,): each level's cost by eq. 3, divided by the number of sites
+    costs: Float64  # (depth,): eq. 3 per site, or costs that picture a mode's evidence: see solvers/ranking.py
 
     @property
     def depth(self) -> int:
@@ -34,10 +34,11 @@ class Validation:
 
     k: int  # the choice of `auto`, unless the settings gave k
     runners_up: tuple[int, ...]  # other likely k, the best first
-    stable: tuple[StableLevel, ...]  # the most stable first; those with open ranges last
+    stable: tuple[StableLevel, ...]  # the most stable first; those with open ranges last, unless auto chose one
     hierarchy: Hierarchy
 
     @property
     def ranked(self) -> tuple[int, ...]:
-        """The stable k whose ranges are closed, the most stable first."""
-        return tuple(level.k for level in self.stable if level.stability is not None)
+        """The stable k that have a rank, the best first. An open range has one only if it comes first and is k's."""
+        first = self.stable[0]
+        return tuple(level.k for level in self.stable if level.stability or (level is first and level.k == self.k))

@@ -14,7 +14,8 @@ from segtool.solvers.hier.validation import stable_levels
 def validate_model(model: Model) -> Validation:
     """Rank the levels of a model that has a tree."""
     assert model.hierarchy is not None
-    return Validation(model.k, model.runners_up, stable_levels(model.hierarchy.costs), model.hierarchy)
+    stable = stable_levels(model.hierarchy.costs, model.k if model.settings.k == "auto" else None)
+    return Validation(model.k, model.runners_up, stable, model.hierarchy)
 
 
 def validate_record(record: Record) -> Validation:
@@ -27,7 +28,8 @@ def validate_record(record: Record) -> Validation:
         raise InputError(f"the tree in the record of {record.name} is damaged; segment it again with --overwrite")
     levels = np.array([(0, *level.classes) for level in record.tree], np.uint8)
     costs = np.array([level.cost for level in record.tree])
-    return Validation(record.k, record.runners_up, stable_levels(costs), Hierarchy(levels, costs))
+    stable = stable_levels(costs, record.k if record.settings.get("k") == "auto" else None)
+    return Validation(record.k, record.runners_up, stable, Hierarchy(levels, costs))
 
 
 def level_records(hierarchy: Hierarchy | None) -> tuple[LevelRecord, ...]:

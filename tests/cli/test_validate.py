@@ -110,3 +110,14 @@ def test_a_record_that_cannot_be_used_fails_alone(run, folder, changes, reason):
 def test_settings_for_a_finished_run_are_refused_and_not_ignored(run, folder, option):
     result = run("validate", folder.root, *option, status=2)
     assert f"{option[0]} is for images" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"),
+    [("mosaic.png", "textures"), ("textures/grass.png", "textures"), ("cat.jpg", "objects"), ("cat.jpg", "phases")],
+)
+def test_the_first_rank_is_the_k_that_auto_chooses(run, name, mode):
+    found = segtool.validate(SAMPLES / name, config={"mode": mode})
+    assert found.ranked[0] == found.stable[0].k == found.k
+    first_row = run("validate", SAMPLES / name, "--set", f"mode={mode}").stdout.splitlines()[2].split()
+    assert (first_row[:2], first_row[-1]) == (["1", str(found.k)], "auto")

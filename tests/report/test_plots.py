@@ -1,5 +1,4 @@
 import io
-import os
 
 import numpy as np
 import pytest
@@ -11,12 +10,13 @@ from segtool.data.solution import Mixtures
 from segtool.engine.features import extract_features
 from segtool.engine.fitting import fit_model
 from segtool.engine.validation import validate_record
+from segtool.report.chart import Axis, Chart
 from segtool.report.contact_sheet import contact_sheet
 from segtool.report.overlay import tint
 from segtool.report.palette import colour_table
 from segtool.report.sheet import Sheet
 from segtool.report.solver_plots import class_density
-from segtool.report.tree_plots import draw_ranges, tree_plot
+from segtool.report.tree_plots import OPEN_END, ranges_picture, tree_plot
 from segtool.runs.plots import write_plots
 from segtool.runs.previews import write_previews
 from segtool.settings.root import Settings
@@ -38,17 +38,31 @@ def has_colour(picture, colour):
     return (np.abs(picture.astype(int) - colour).max(axis=2) <= 2).any()
 
 
-@pytest.mark.parametrize("name", ["$x^$", r"$\nosuch{$", "写真", os.fsdecode(b"caf\xe9"), "a\tb"])
+@pytest.mark.parametrize("name", ["$x^$", r"$\nosuch{$", "写真", "caf\udce9", "a\tb"])
 def test_any_name_is_drawn_as_text(name):
     assert pixels(Sheet(300, 60, name).png()).min() < 100
+    assert Chart(300, 60, name).pixels().min() < 100
 
 
 def test_each_stable_level_is_a_bar_over_its_exact_range():
-    axes = Sheet(400, 300, "").axes(50, 50, 300, 200)
-    draw_ranges(axes, validate_record(make_record("a")))
-    bars = {bar[0, 1]: bar[:, 0] for bar in axes.collections[0].get_segments()}
-    assert set(bars) == {1, 2, 4}
-    assert bars[2] == pytest.approx(np.array([0.1, 0.6]) / np.log(2))
+    picture = ranges_picture(validate_record(make_record("a")), 680, 300)
+    orange = (picture == (213, 94, 0)).all(axis=2)
+    bar = np.flatnonzero(orange[orange.sum(axis=1).argmax()])  # that of k = 2, from λ = 0.1 to 0.6 over log 2
+    ends = 60 + 600 * np.log([OPEN_END, 6 * OPEN_END]) / np.log(6 * OPEN_END**2)
+    assert bar[[0, -1]] == pytest.approx(ends, abs=4)
+
+
+@pytest.mark.parametrize(
+    ("axis", "ticks"),
+    [
+        (Axis("", 0.15, 7, 0, 1, log=True), [0.2, 0.5, 1, 2, 5]),
+        (Axis("", 0.002, 300, 0, 1, log=True), [0.01, 0.1, 1, 10, 100]),
+        (Axis("", 0, 25, 0, 1), [0, 5, 10, 15, 20, 25]),
+        (Axis("", 0, 2, 0, 1, least_step=1), [0, 1, 2]),
+    ],
+)
+def test_ticks_are_round_numbers_within_the_range(axis, ticks):
+    assert axis.ticks() == pytest.approx(ticks)
 
 
 def test_the_tree_has_a_thumbnail_of_the_stable_levels_only():
