@@ -51,14 +51,16 @@ def _count(binned: UInt8, spacing: int, columns: Array, cells: Array, counts: Fl
 
 
 def window_histograms(cells: Cells, windows: Sequence[int], stride: int = 1) -> Float32:
-    """Return (rows, cols, channels, bins) histograms of a square window per channel, about every `stride`-th cell.
+    """Return (rows, cols, channels, bins) histograms of a square window per channel, for each block of cells.
 
-    A window's side is in pixels. A cell that it covers in part counts in part, and an empty window is uniform.
+    A block is `stride` cells wide, and its window lies about its middle cell. A window's side is in pixels. A cell that
+    it covers in part counts in part, and an empty window is uniform.
     """
-    sums = np.empty((*cells.frequencies.shape[:2], *cells.cover[::stride, ::stride].shape), np.float32)
+    rows, cols = (np.minimum(np.arange(0, side, stride) + (stride - 1) // 2, side - 1) for side in cells.cover.shape)
+    sums = np.empty((*cells.frequencies.shape[:2], len(rows), len(cols)), np.float32)
     for window in set(windows):
         chosen, taps = np.equal(windows, window), box_taps(window / cells.spacing)
         counts = (cells.frequencies if chosen.all() else cells.frequencies[chosen]) * cells.cover
-        sums[chosen] = smooth(counts, taps)[..., ::stride, ::stride]
+        sums[chosen] = smooth(counts, taps).take(rows, 2).take(cols, 3)
     sums += np.float32(1e-12)
     return np.ascontiguousarray((sums / sums.sum(1, keepdims=True)).transpose(2, 3, 0, 1))

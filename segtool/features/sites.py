@@ -15,7 +15,7 @@ from segtool.numerics.repeating import repeat
 
 @dataclass(frozen=True)
 class LatticeSites:
-    """Windows about every `stride`-th cell, in rows and columns."""
+    """A window for each block of `stride` × `stride` cells."""
 
     histograms: SiteHistograms
     occupied: Bool  # (rows, cols) of sites: those whose block of cells holds data. They are listed row by row

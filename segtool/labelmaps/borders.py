@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from segtool.data.arrays import Array, Float32, UInt8
-from segtool.data.features import Cells, Channels
+from segtool.data.features import Channels
 from segtool.data.model import Discriminant
-from segtool.labelmaps.discriminant import class_moments, fit_discriminant
+from segtool.labelmaps.discriminant import Moments, fit_discriminant
 from segtool.labelmaps.lattice import best_classes, present
 from segtool.labelmaps.prior import Potts, mean_field
 from segtool.numerics.compiler import callee, kernel
@@ -28,11 +28,11 @@ TRUST = np.float32(0.25)
 OUT_OF_REACH = np.float32(-50)  # evidence that no prior overcomes
 
 
-def border_discriminant(cells: Cells, labels: UInt8, wavelengths: Sequence[float]) -> Discriminant:
-    """Fit the classes to all their cells. A channel of long wavelength spills over borders, so it is used sparingly."""
-    bins = cells.frequencies.shape[1]
+def border_discriminant(moments: Moments, wavelengths: Sequence[float]) -> Discriminant:
+    """Fit classes to their cells' histograms. A channel of long wavelength spills over borders, so it counts little."""
+    bins = len(moments.centre) // len(wavelengths)
     shrinkage = SHRINKAGE + (np.repeat(wavelengths, bins) / SPILLING_WAVELENGTH) ** 3
-    return fit_discriminant(class_moments(cells.matrix, labels, cells.cover), shrinkage, bins)
+    return fit_discriminant(moments, shrinkage, bins)
 
 
 def place_borders(channels: Channels, discriminant: Discriminant, blocky: UInt8, owners: UInt8, areas: UInt8) -> UInt8:

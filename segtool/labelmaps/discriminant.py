@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from segtool.data.arrays import Float32, Float64, UInt8
 from segtool.data.model import Discriminant
-from segtool.labelmaps.lattice import memberships
+from segtool.numerics.compiler import kernel
 
 LEAST_VARIANCE = 1e-4  # of a bin's frequency, where a drawing has none: that of one pixel in a hundred
 NEGLIGIBLE = 1e-9  # an axis with this share of the first one's variance is rounding noise
@@ -28,15 +29,42 @@ class Moments:
         return np.linalg.solve(self.within + np.diag(ridge), self.means.T).T
 
 
+class Population:
+    """The values of weighted cells, from which the moments of any classes follow at little cost."""
+
+    def __init__(self, values: Float32, weights: Float32) -> None:
+        """`values` are (dimensions, cells). A cell without data weighs nothing."""
+        self.values: Float32 = np.asarray(cv2.transpose(values))  # (cells, dimensions)
+        self.weights = weights.ravel().astype(np.float32, copy=False)
+        rooted = values * np.sqrt(self.weights)
+        self._products = rooted @ rooted.T / self.weights.sum(dtype=np.float64)
+
+    def sums(self, labels: UInt8, weights: Float32) -> Float64:
+        """Return the (classes, dimensions) sums of each class's values, under these weights."""
+        if not labels.size == weights.size == len(self.values):  # the kernel checks no bounds
+            raise ValueError(f"each of the {len(self.values)} cells needs a label and a weight")
+        sums = np.zeros((int(labels.max()) + 1, self.values.shape[1]))
+        _add_up(self.values, labels.ravel(), weights.ravel(), sums)
+        return sums[1:]
+
+    def moments(self, labels: UInt8) -> Moments:
+        """Measure the classes of `labels`, none of which may be empty."""
+        masses = np.bincount(labels.ravel(), self.weights)[1:]
+        means, shares = self.sums(labels, self.weights) / masses[:, None], masses / masses.sum()
+        return Moments(shares, means - shares @ means, shares @ means, self._products - (means.T * shares) @ means)
+
+
+@kernel("void(f4[:, ::1], u1[::1], f4[::1], f8[:, ::1])")
+def _add_up(values: Float32, labels: UInt8, weights: Float32, sums: Float64) -> None:
+    for cell in range(len(values)):
+        own, weight = sums[labels[cell]], weights[cell]
+        for dimension in range(len(own)):
+            own[dimension] += weight * values[cell, dimension]
+
+
 def class_moments(values: Float32, labels: UInt8, weights: Float32) -> Moments:
-    """Measure the (dimensions, cells) values of weighted cells. No class may be empty, and label 0 weighs nothing."""
-    roots = np.sqrt(weights.ravel())
-    rooted = values * roots
-    members = memberships(labels.ravel(), int(labels.max())) * roots
-    masses = (members @ roots).astype(np.float64)
-    means, shares = members @ rooted.T / masses[:, None], masses / masses.sum()
-    within = rooted @ rooted.T / masses.sum() - (means.T * shares) @ means
-    return Moments(shares, means - shares @ means, shares @ means, within)
+    """Measure one set of classes in the (dimensions, cells) values of weighted cells."""
+    return Population(values, weights).moments(labels)
 
 
 def fit_discriminant(moments: Moments, shrinkage: float | Float64, bins: int) -> Discriminant:

@@ -1,13 +1,13 @@
 """A Potts prior over a lattice, solved by mean field, and the sharpening of classes with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from segtool.data.arrays import Float32, UInt8
 from segtool.data.features import Cells
-from segtool.labelmaps.discriminant import class_moments, class_scores, fit_discriminant
-from segtool.labelmaps.lattice import best_classes, interior, memberships, present, renumber, restore
+from segtool.labelmaps.discriminant import Moments, class_scores, fit_discriminant
+from segtool.labelmaps.lattice import best_classes, memberships, present, renumber, restore
 from segtool.numerics.gibbs import gibbs_weights
 from segtool.numerics.smoothing import gaussian_taps, smooth
 
@@ -22,27 +22,26 @@ class Potts:
 
 
 CELL_PRIOR = Potts(strength=10, reach=1.2, sweeps=8)
+SHARPENING_PRIOR = replace(CELL_PRIOR, sweeps=5)  # it starts from labels that are nearly right
 CAP = np.float32(6)  # no cell's evidence counts for more than this, so that one odd cell cannot outvote those around it
 TRUST = np.float32(0.5)  # the filters of neighbouring cells overlap, so their evidence is not independent
-BORDER_WEIGHT = np.float32(0.1)  # a cell on a border holds some of the class beyond
 SHRINKAGE = 0.1
 
 
-def sharpen(cells: Cells, labels: UInt8, least: int) -> UInt8:
-    """Refit the classes, mostly to their interiors, and relabel the cells. Classes may die while `least` are left."""
-    moments = class_moments(cells.matrix, labels, np.where(interior(labels), 1, BORDER_WEIGHT) * cells.cover)
+def sharpen(cells: Cells, labels: UInt8, moments: Moments, least: int) -> UInt8:
+    """Relabel the cells by the moments of their classes and by the prior. Classes may die while `least` are left."""
     discriminant = fit_discriminant(moments, SHRINKAGE, cells.frequencies.shape[1])
-    settled = settle(class_scores(discriminant, cells.frequencies), labels)
+    settled = settle(class_scores(discriminant, cells.frequencies), labels, SHARPENING_PRIOR)
     alive = present(settled, len(moments.shares))
     if alive.sum() < least:
         settled = restore(settled, labels, (np.argsort(-moments.shares - alive, kind="stable")[:least] + 1).tolist())
     return renumber(settled)
 
 
-def settle(scores: Float32, labels: UInt8) -> UInt8:
+def settle(scores: Float32, labels: UInt8, prior: Potts = CELL_PRIOR) -> UInt8:
     """Move the borders of `labels` to where the cells' (classes, rows, cols) scores and the prior agree."""
     evidence = np.maximum(scores - scores.max(0), -CAP) * TRUST
-    return best_classes(mean_field(evidence, labels, CELL_PRIOR), labels > 0)
+    return best_classes(mean_field(evidence, labels, prior), labels > 0)
 
 
 def mean_field(evidence: Float32, labels: UInt8, prior: Potts) -> Float32:

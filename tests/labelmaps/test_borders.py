@@ -5,9 +5,14 @@ from segtool.data.features import Channels
 from segtool.data.model import Discriminant
 from segtool.features.histograms import count_cells
 from segtool.labelmaps.borders import border_discriminant, place_borders
+from segtool.labelmaps.discriminant import class_moments
 from segtool.numerics.repeating import repeat
 from tests.reference.features import drawn_cells, random_channels
 from tests.reference.refine import border_fields, patchwork
+
+
+def moments(cells, labels):
+    return class_moments(cells.matrix, labels, cells.cover)
 
 
 def random_case(seed, shape):
@@ -46,7 +51,7 @@ def test_a_round_border_between_two_noises_is_found_within_two_pixels():
     truth = np.uint8(radii < 30) + 1
     channels = Channels((), np.uint8(rng.integers(3, size=(6, 96, 96)) + truth - 1), 4, None)
     cells = truth[4::8, 4::8]
-    discriminant = border_discriminant(count_cells(channels, 8), cells, [0] * 6)
+    discriminant = border_discriminant(moments(count_cells(channels, 8), cells), [0] * 6)
     blocky = repeat(cells, 8, truth.shape)
     labels = place_borders(channels, discriminant, blocky, np.uint8([0, 1, 1]), np.ones_like(truth))
     assert abs(radii - 30)[labels != truth].max() < 2 < 3 < abs(radii - 30)[blocky != truth].max()
@@ -54,6 +59,6 @@ def test_a_round_border_between_two_noises_is_found_within_two_pixels():
 
 def test_a_channel_of_long_wavelength_counts_less():
     labels = patchwork(0, (14, 17), 3)
-    even, long = (border_discriminant(drawn_cells(0, labels), labels, [0, 0, last]).table for last in (0, 20))
+    even, long = (border_discriminant(moments(drawn_cells(0, labels), labels), [0, 0, last]).table for last in (0, 20))
     assert abs(long[:, 2]).sum() < abs(even[:, 2]).sum() / 5
     assert abs(long[:, 0]).sum() > abs(even[:, 0]).sum() / 2

@@ -1,12 +1,17 @@
 import numpy as np
 import pytest
 
+from segtool.labelmaps.discriminant import class_moments
 from segtool.labelmaps.prior import Potts, mean_field, settle, sharpen
 from tests.reference import refine as literal
 from tests.reference.features import drawn_cells
 from tests.reference.refine import patchwork
 
 HALVES = np.uint8(np.indices((16, 24))[1] // 12 + 1)
+
+
+def sharpened(cells, labels, least):
+    return sharpen(cells, labels, class_moments(cells.matrix, labels, cells.cover), least)
 
 
 @pytest.mark.parametrize("shape", [(1, 9), (12, 15)])
@@ -36,12 +41,12 @@ def test_cells_without_data_stay_so_and_their_scores_draw_nobody():
 def test_sharpening_mends_scattered_mistakes(seed):
     rng, truth = np.random.default_rng(seed), patchwork(seed, (24, 30), 3)
     spoilt = np.where(rng.random(truth.shape) < 0.2, rng.integers(1, 4, truth.shape, np.uint8), truth) * (truth > 0)
-    assert np.mean(sharpen(drawn_cells(seed, truth), spoilt, 3) != truth) < 0.02 < np.mean(spoilt != truth) / 4
+    assert np.mean(sharpened(drawn_cells(seed, truth), spoilt, 3) != truth) < 0.02 < np.mean(spoilt != truth) / 4
 
 
 @pytest.mark.parametrize("least", [1, 2, 3, 4, 9])
 def test_specks_die_only_while_enough_classes_are_left(least):
     labels = HALVES * 2
     labels[4, 4], labels[10, 18] = 1, 3
-    found = np.unique(sharpen(drawn_cells(0, HALVES), labels, least))
+    found = np.unique(sharpened(drawn_cells(0, HALVES), labels, least))
     assert found.tolist() == list(range(1, np.clip(least, 2, 4) + 1))

@@ -28,7 +28,7 @@ def common_border(one, other):
     return sum((a[1:] & b[:-1]).sum() + (a[:, 1:] & b[:, :-1]).sum() for a, b in ((one, other), (other, one)))
 
 
-def merges(cells, labels, colours):
+def merges(cells, labels, colours, exponents):
     """Yield the log price of each merge, the logs of its cues, and each class's group afterwards."""
     weights, points, identity = cell_weights(cells, labels), cell_points(cells, labels), np.eye(summaries.AXES)
 
@@ -44,24 +44,31 @@ def merges(cells, labels, colours):
 
     def price(one, other):
         areas, roots, means, covariances = map(np.array, zip(describe(one), describe(other), strict=True))
-        distances, gap, common = ((roots[0] - roots[1]) ** 2).sum(1), means[0] - means[1], covariances.mean(0)
+        small, large = (1, 0) if areas[1] < areas[0] else (0, 1)
+        smaller = (one, other)[small]
+        distances, gap = ((roots[0] - roots[1]) ** 2).sum(1), means[0] - means[1]
         border, joint = common_border(one, other), areas.sum() / cells.cover.sum()
         colour = (distances[:colours].mean() if colours else 0) + merging.COLOUR_NOISE
+        texture = (distances[colours:].mean() if colours < len(distances) else 0) + merging.TEXTURE_NOISE
         cues = {
-            "smaller share": areas.min() / cells.cover.sum(),
-            "larger share": areas.max() / cells.cover.sum(),
+            "smaller share": areas[small] / cells.cover.sum(),
+            "larger share": areas[large] / cells.cover.sum(),
             "joint share": np.exp(joint),
-            "colour distance": (colour / merging.COLOUR_UNIT) ** joint,
-            "texture distance": (distances[colours:].mean() if colours < len(distances) else 0) + merging.TEXTURE_NOISE,
-            "distance": gap @ gap,
-            "separation": gap @ np.linalg.solve(common, gap),
-            "typical variance": np.linalg.det(common) ** (1 / len(common)),
-            "total variance": min(map(np.trace, covariances)),
-            "contact": 1 + border / np.sqrt(areas.min()),
+            "contact": 1 + border / np.sqrt(areas[small]),
             "touching": np.e if border else 1,
+            "thinness": max(merging.THIN * common_border(smaller, (labels > 0) & ~smaller) / (2 * areas[small]), 1),
+            "distance from smaller": gap @ np.linalg.solve(covariances[small], gap),
+            "distance from larger": gap @ np.linalg.solve(covariances[large], gap),
+            "smaller variance": np.linalg.det(covariances[small]) ** (1 / len(gap)),
+            "larger variance": np.linalg.det(covariances[large]) ** (1 / len(gap)),
+            "variance along gap": gap @ covariances.sum(0) @ gap / (gap @ gap),
+            "texture distance": texture / merging.TYPICAL_DISTANCE,
+            "texture distance by share": (texture / merging.TYPICAL_DISTANCE) ** joint,
+            "colour distance by share": (colour / merging.TYPICAL_DISTANCE) ** joint,
+            "colour overlap": (roots[0] * roots[1]).sum(1)[:colours].min(initial=1) + merging.LEAST_OVERLAP,
         }
-        logs = [np.log(cues[name]) for name in merging.EXPONENTS]
-        return np.dot(logs, list(merging.EXPONENTS.values())), logs
+        logs = [np.log(cues[name]) for name in merging.CUES]
+        return np.dot(logs, exponents), logs
 
     groups = np.arange(labels.max() + 1)
     while len(left := np.unique(groups[1:])) > 1:

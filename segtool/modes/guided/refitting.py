@@ -72,7 +72,8 @@ def refit(tiles: Sequence[tuple[Description, Scored]], colour_accuracy: float) -
     labels = _decided(evidence, cells.cover, scored, LAST_EXPERT_TRUST)
     if _agreement(evidence, labels) < LAST_AGREEMENT:
         return Refit(first, None)
-    return Refit(grown, border_discriminant(cells, labels, channel_wavelengths(len(cells.frequencies), FILTERS)))
+    moments = class_moments(cells.matrix, labels, cells.cover)
+    return Refit(grown, border_discriminant(moments, channel_wavelengths(len(cells.frequencies), FILTERS)))
 
 
 def advice(discriminant: Discriminant, cells: Cells) -> Float32:

@@ -11,30 +11,24 @@ from segtool.data.features import Cells, Channels
 from segtool.data.model import Discriminant, Method
 from segtool.data.progress import Progress
 from segtool.data.sites import Binning
-from segtool.features.channels import channel_wavelengths, channel_windows, texture_names
+from segtool.features.channels import channel_wavelengths, channel_windows
 from segtool.features.histograms import count_cells
-from segtool.features.sites import join_cells, lattice_sites
+from segtool.features.sites import LatticeSites, join_cells, lattice_sites
 from segtool.labelmaps.borders import border_discriminant
-from segtool.labelmaps.prior import sharpen
 from segtool.modes.base import FoundClasses, Sample
-from segtool.modes.histograms import (
-    Classes,
-    HistogramParameters,
-    fit_histograms,
-)
-from segtool.modes.textures.counting import likely_counts
-from segtool.modes.textures.merging import merge_classes
-from segtool.modes.textures.pieces import split_pieces
-from segtool.modes.textures.summaries import summarise
+from segtool.modes.histograms import Classes, HistogramParameters, fit_histograms
+from segtool.modes.textures.calibration import calibration
+from segtool.modes.textures.counting import count_scores
+from segtool.modes.textures.grouping import Grouping
 from segtool.settings.root import Settings
 from segtool.solvers.hier.validation import stable_levels
-from segtool.solvers.solving import RUNNERS_UP, leaves_wanted, solve
+from segtool.solvers.ranking import ranked_counts, ranking_costs
+from segtool.solvers.solving import RUNNERS_UP, Solved, leaves_wanted, solve
 
 GAP = 3  # cells between the tiles of a sample, beyond the reach of the prior
 SURPLUS_CLASSES = 32  # the solver's, where merging follows; or, if that is more, a third more than are wanted
 MOST_CLASSES = 255
-SITES_PER_CLASS, WIDEST_STRIDE = 12, 2  # where merging follows, the lattice of sites is thinned as far as these allow
-SHARPENINGS = 2
+SITES_PER_CLASS, WIDEST_STRIDE = 8, 3  # where merging follows, the lattice of sites is thinned as far as these allow
 
 
 @dataclass(frozen=True)
@@ -87,35 +81,40 @@ def fit_lattice(
         return replace(found, runners_up=merged.runners_up)
 
     cells, places = join_cells([count_cells(tile, settings.sites.spacing) for tile in tiles], GAP)
-    windows = channel_windows(len(binning.edges), settings.features, settings.sites)
-    count = min(MOST_CLASSES, max(SURPLUS_CLASSES, wanted * 4 // 3)) if refine.merge else wanted
-    stride = min(math.isqrt(int(cells.cover.sum()) // (SITES_PER_CLASS * count)), WIDEST_STRIDE) if refine.merge else 1
-    sites = lattice_sites(cells, windows, max(stride, 1), binning)
-    solved = solve(sites.histograms, sites.adjacent, count, method, settings, rng, progress)
-    solution = solved.solution
-    tree, counts = _refined(cells, _Tree(sites.spread(solution.labels, cells), solution.ancestors), wanted, settings)
+    sites, solved = solve_lattice(cells, binning, method, settings, rng, progress)
+    solution, grouping = solved.solution, Grouping(cells, settings, wanted)
+    leaves = sites.spread(solution.labels, cells)
+    if refine.merge:
+        pieces, merges = grouping.merged(leaves, calibration().exponents)
+        tree = _Tree(pieces, merges.ancestors)
+        tree = tree.pruned(wanted) if method == "hier" else tree
+        scores = count_scores(merges, calibration().evidence)[: tree.depth]
+        counts, costs = ranked_counts(scores), ranking_costs(scores)
+    else:
+        tree, counts, costs = _Tree(grouping.sharpened(grouping.sharpened(leaves)), solution.ancestors), [], None
+        if tree.ancestors is not None:  # the paper's own criterion
+            costs = solved.costs(sites.gather(tree.leaves), tree.ancestors)
+            assert costs is not None
+            counts = [level.k for level in stable_levels(costs)]
 
-    costs = None
-    if method == "hier":
-        tree = tree.pruned(wanted)
-        assert tree.ancestors is not None
-        costs = solved.costs(sites.gather(tree.leaves), tree.ancestors)
-        assert costs is not None
-        counts = [k for k in counts if k <= len(costs)] if refine.merge else [level.k for level in stable_levels(costs)]
+    def discriminant(labels: UInt8) -> Discriminant:
+        wavelengths = channel_wavelengths(len(cells.frequencies), settings.features)
+        return border_discriminant(grouping.frequencies.moments(labels), wavelengths)
+
     k = min(counts[0] if settings.k == "auto" else settings.k, tree.depth)
     labels = tree.level(k)
     leaves = tree.leaves if method == "hier" else labels
     if method == "pdc" and not (refine.prior or refine.merge or refine.borders):
         classes = Discriminant(solution.table, solution.offsets)
     else:
-        classes = _discriminant(cells, labels, settings)
+        classes = discriminant(labels)
     return Classes(
         maps=tuple(leaves[place] for place in places),
         spacing=cells.spacing,
         classes=classes,
-        leaves=_discriminant(cells, leaves, settings) if method == "hier" else None,
+        leaves=discriminant(leaves) if method == "hier" else None,
         ancestors=tree.ancestors if method == "hier" else None,
-        costs=costs,
+        costs=costs if method == "hier" else None,
         runners_up=tuple(count for count in counts if count != k)[:RUNNERS_UP],
         sites=sites.histograms,
         site_leaves=sites.gather(leaves),
@@ -123,17 +122,14 @@ def fit_lattice(
     )
 
 
-def _refined(cells: Cells, tree: _Tree, wanted: int, settings: Settings) -> tuple[_Tree, list[int]]:
-    """Return the tree after the stages that are switched on, and the likely k if merging is one of them."""
-    leaves, (channels, bins) = tree.leaves, cells.frequencies.shape[:2]
-    for _ in range(SHARPENINGS if settings.refine.prior else 0):
-        leaves = sharpen(cells, leaves, wanted)
-    if not settings.refine.merge:
-        return _Tree(leaves, tree.ancestors), []
-    leaves = split_pieces(leaves)
-    merges = merge_classes(summarise(cells, leaves), channels - len(texture_names(settings.features)), bins)
-    return _Tree(leaves, merges.ancestors), likely_counts(merges, SURPLUS_CLASSES)
-
-
-def _discriminant(cells: Cells, labels: UInt8, settings: Settings) -> Discriminant:
-    return border_discriminant(cells, labels, channel_wavelengths(len(cells.frequencies), settings.features))
+def solve_lattice(
+    cells: Cells, binning: Binning, method: Method, settings: Settings, rng: np.random.Generator, progress: Progress
+) -> tuple[LatticeSites, Solved]:
+    """Anneal the sites: all of them to the classes that are wanted or, where merging follows, fewer to more."""
+    count, stride = leaves_wanted(method, settings), 1
+    if settings.refine.merge:
+        count = min(MOST_CLASSES, max(SURPLUS_CLASSES, count * 4 // 3))
+        stride = min(math.isqrt(int(cells.cover.sum()) // (SITES_PER_CLASS * count)), WIDEST_STRIDE) or 1
+    windows = channel_windows(len(binning.edges), settings.features, settings.sites)
+    sites = lattice_sites(cells, windows, stride, binning)
+    return sites, solve(sites.histograms, sites.adjacent, count, method, settings, rng, progress)

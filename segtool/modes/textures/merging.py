@@ -4,8 +4,8 @@ The price of a pair is a product of powers of the cues below. A texture that dri
 direction in which each of them varies too, and that touch along a ragged line. Two textures differ where neither does.
 """
 
-from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,25 +13,32 @@ from segtool.data.arrays import Bool, Float32, Float64, Int32
 from segtool.modes.textures.summaries import AXES, Summaries
 from segtool.numerics.compiler import callee, kernel
 
-# Found by a search on mosaics and micrographs, for the least error.
-EXPONENTS = {
-    "smaller share": 3.1,  # of the area
-    "larger share": 1.4,
-    "joint share": -4.0,  # e to the power of both together, so that a dominant class can still take in its last parts
-    "colour distance": 3.9,  # to the power of that share: a texture's tone may drift, but not over half of the image
-    "texture distance": 2.3,  # both are squared Hellinger distances of the mean histograms, per channel
-    "distance": -3.5,  # squared, between the mean points
-    "separation": 6.0,  # the same in the pair's own covariance: Mahalanobis's
-    "typical variance": 7.4,  # the geometric mean of that covariance's eigenvalues
-    "total variance": -2.8,  # of the more uniform class
-    "contact": -4.4,  # 1 + the common border over the root of the smaller area
-    "touching": 2.0,  # e if they touch at all
-}
+# What is known of a pair, which has a smaller and a larger group. The exponents are in calibration.json.
+CUES = (
+    "smaller share",  # of the area
+    "larger share",
+    "joint share",  # e to the power of both together, so that a dominant class can still take in its last parts
+    "contact",  # 1 + the common border over the root of the smaller area
+    "touching",  # e if they touch at all
+    "thinness",  # how far the smaller one's mean width falls short of THIN, like that of a strip along a border
+    "distance from smaller",  # squared, between the mean points, in that group's own covariance: Mahalanobis's
+    "distance from larger",
+    "smaller variance",  # the geometric mean of that covariance's eigenvalues
+    "larger variance",
+    "variance along gap",  # of both, in the direction from one mean to the other
+    "texture distance",  # the squared Hellinger distance of the mean histograms, per channel
+    "texture distance by share",  # to the power of the pair's share: a texture may drift, but not over half an image
+    "colour distance by share",
+    "colour overlap",  # Bhattacharyya's, in the colour channel that has least: a small class of its own colour stays
+)
 PRIOR_CELLS = 20  # each class's covariance is drawn towards 1, as if by so many more cells
 RIDGE = np.float32(0.1)  # and this is added to it
 COLOUR_NOISE, TEXTURE_NOISE = 0.01, 0.002  # added to the Hellinger distances
-COLOUR_UNIT = 0.05  # of the colour distance
+TYPICAL_DISTANCE = 0.03  # the unit of the Hellinger distances
 SAME_LOOK = 1e-7  # classes whose histograms are closer than this are one
+LEAST_OVERLAP = 0.03  # added to each
+THIN = 3.5  # cells; the filters spread an edge over nearly this width
+TINY = 1e-6  # keeps the log of a distance finite
 FREE, BARRED = -1e3, 1e3  # log prices below and above any other
 
 
@@ -41,153 +48,151 @@ class Merges:
 
     ancestors: Int32  # (levels, classes): [k - 1] holds each class's group, from 0, when k are left
     cues: Float64  # (levels - 1, cues): [k - 1] holds the logs that priced the merge from k + 1 groups to k
+    prices: Float64  # (levels - 1,): the log prices of those merges
     area: float  # of all classes, in cells
-
-
-def merge_classes(summaries: Summaries, colours: int, bins: int) -> Merges:
-    """Join the classes until one is left. The first `colours` channels describe colour."""
-    merger = Merger(summaries, colours, bins, np.array(list(EXPONENTS.values())))
-    merger.merge_until(1)
-    kept, taken = merger.steps[1:].T
-    depth = len(merger.steps) - np.count_nonzero(merger.step_prices[1:] == FREE)
-    ancestors = np.array(list(_levels(merger.steps)))[::-1]
-    return Merges(ancestors[:depth], merger.cues[taken, kept][: depth - 1], float(summaries.areas.sum()))
-
-
-def _levels(steps: Int32) -> Iterator[Int32]:
-    """Yield each class's group, from 0, before the first merge and after each one."""
-    groups = np.arange(len(steps), dtype=np.int32)
-    yield groups
-    for kept, taken in steps[:0:-1].tolist():
-        gone = groups[taken]
-        groups = np.where(groups == gone, groups[kept], groups - (groups > gone))
-        yield groups
 
 
 class Merger:
     """Groups of classes in the course of merging. A group goes by the index of its first class."""
 
-    def __init__(self, summaries: Summaries, colours: int, bins: int, exponents: Float64) -> None:
-        count = len(summaries.areas)
-        self.cues = np.empty((count, count, len(exponents)))  # [i, j] for j < i
+    def __init__(self, summaries: Summaries, colours: int, exponents: Float64) -> None:
+        """The first `colours` channels describe colour, and there is an exponent for each of the CUES."""
+        count, _, bins = summaries.histograms.shape
+        if exponents.shape != (len(CUES),):  # the kernel checks no bounds
+            raise ValueError(f"each of the {len(CUES)} cues needs an exponent")
+        self.left, self.area = count, float(summaries.areas.sum())
+        self.groups = np.tile(np.arange(count, dtype=np.int32), (count, 1))  # [k - 1, class], when k are left
+        self.cues = np.empty((count, count, len(CUES)))  # logs, at [i, j] for groups j < i
         self.prices = np.full((count, count), BARRED)  # likewise
-        self.steps = np.zeros((count, 2), np.int32)  # [k]: the groups kept and taken by the merge that left k
-        self.step_prices = np.zeros(count)
-        sums = astuple(summaries)  # copies, which the merges add up
-        roots = np.empty(summaries.histograms.shape, np.float32)
-        means = np.empty((count, AXES), np.float32)
-        covariances = np.empty((count + 1, AXES, AXES), np.float32)  # the last is room for a pair's
-        stale = np.ones(count, np.bool_)
-        results = self.cues, self.prices, self.steps, self.step_prices
-        self._arguments = (*sums, roots, means, covariances, stale, *results, exponents, colours, bins)
+        self._paid = np.zeros((count - 1, 1 + len(CUES)))  # [k - 1]: the price and the cues of the merge that left k
+        histograms = summaries.histograms.reshape(count, -1)
+        sums = summaries.areas, summaries.masses, histograms, summaries.points, summaries.products, summaries.borders
+        shapes = histograms.shape, (count, AXES), (count, AXES, AXES), (count, AXES, AXES), count, count
+        self._state: tuple[Any, ...] = (
+            *(part.copy() for part in sums),
+            *(np.empty(shape, np.float32) for shape in shapes),
+            np.ones(count, np.bool_),
+            *(self.groups, self.cues, self.prices, self._paid, exponents, colours, bins),
+        )
 
-    def merge_until(self, left: int) -> None:
-        """Join the cheapest pair until so many groups are left, and price the pairs of those."""
-        _merge(*self._arguments, left)
+    def merge_until(self, left: int) -> Int32:
+        """Join the cheapest pair until at most so many groups are left. Return each class's group."""
+        wanted = min(self.left, max(left, 1))
+        _merge(self.left, wanted, *self._state)
+        self.left = wanted
+        return self.groups[self.left - 1]
+
+    def tree(self) -> Merges:
+        """Join all that is left, and return every merge."""
+        self.merge_until(1)
+        depth = len(self.groups) - np.count_nonzero(self._paid[:, 0] == FREE)
+        groups, paid = self.groups[:depth], self._paid[: depth - 1]
+        numbers = np.cumsum(groups == np.arange(groups.shape[1]), axis=1, dtype=np.int32) - 1
+        return Merges(np.take_along_axis(numbers, groups, axis=1), paid[:, 1:], paid[:, 0], self.area)
 
 
 @kernel(
-    "void(f8[::1], f8[::1], f8[:, ::1], f8[:, ::1], f8[:, :, ::1], f8[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, :, ::1], "
-    "b1[::1], f8[:, :, ::1], f8[:, ::1], i4[:, ::1], f8[::1], f8[::1], i8, i8, i8)"
+    "void(i8, i8, f8[::1], f8[::1], f8[:, ::1], f8[:, ::1], f8[:, :, ::1], f8[:, ::1], "
+    "f4[:, ::1], f4[:, ::1], f4[:, :, ::1], f4[:, :, ::1], f4[::1], f4[::1], "
+    "b1[::1], i4[:, ::1], f8[:, :, ::1], f8[:, ::1], f8[:, ::1], f8[::1], i8, i8)"
 )
 def _merge(
+    left: int,  # groups
+    wanted: int,
     areas: Float64,  # 0 for a group that another has taken
-    masses: Float64,
+    masses: Float64,  # these five are the other sums of `Summaries`
     histograms: Float64,
     points: Float64,
     products: Float64,
     borders: Float64,
-    roots: Float32,
+    roots: Float32,  # these six describe each group, and follow from its sums
     means: Float32,
     covariances: Float32,
+    precisions: Float32,
+    log_variances: Float32,
+    widths: Float32,
     stale: Bool,  # the groups that are still to be described and priced
+    groups: Int32,
     cues: Float64,
     prices: Float64,
-    steps: Int32,
-    step_prices: Float64,
+    paid: Float64,
     exponents: Float64,
     colours: int,
     bins: int,
-    wanted: int,
 ) -> None:
-    count, total, left = len(areas), areas.sum(), np.count_nonzero(areas)
-    while True:
-        for one in range(count):
-            if not stale[one]:
-                continue
-            _describe(
-                masses[one], histograms[one], points[one], products[one], roots[one], means[one], covariances[one]
-            )
-            for other in range(count):
-                if areas[other] > 0 and not stale[other]:
-                    pair = max(one, other), min(one, other)
-                    colour = _squared_distance(roots[one, : colours * bins], roots[other, : colours * bins])
-                    texture = _squared_distance(roots[one, colours * bins :], roots[other, colours * bins :])
-                    textures = roots.shape[1] // bins - colours
-                    hellinger = colour / max(colours, 1), texture / max(textures, 1)
-                    _measure(one, other, areas, total, borders[pair], hellinger, means, covariances, cues[pair])
-                    prices[pair] = FREE if colour + texture < SAME_LOOK else _dot(cues[pair], exponents)
-            stale[one] = False
-        if left <= wanted:
-            return
-        taken, kept = divmod(prices.argmin(), count)
-        left -= 1
-        steps[left, 0], steps[left, 1], step_prices[left] = kept, taken, prices[taken, kept]
-        areas[kept], masses[kept] = areas[kept] + areas[taken], masses[kept] + masses[taken]
+    count, total = len(areas), areas.sum()
+    colour_bins, textures = colours * bins, roots.shape[1] // bins - colours
+
+    def describe(group: int) -> None:
+        mass = masses[group]
+        for index in range(roots.shape[1]):
+            roots[group, index] = np.sqrt(histograms[group, index] / mass)
+        for a in range(AXES):
+            means[group, a] = points[group, a] / mass
+            for b in range(AXES):
+                scatter = products[group, a, b] - points[group, a] * points[group, b] / mass
+                covariance = (scatter + PRIOR_CELLS * (a == b)) / (mass + PRIOR_CELLS) + RIDGE * (a == b)
+                covariances[group, a, b] = precisions[group, a, b] = covariance
+        log_variances[group] = _invert(precisions[group])
+        widths[group] = 2 * areas[group] / max(borders[group].sum(), 1)
+
+    def price(small: int, large: int, logs: Float64) -> float:
+        colour = widest = np.float32(0)
+        for first in range(0, colour_bins, bins):
+            distance = _squared_distance(roots[small, first : first + bins], roots[large, first : first + bins])
+            colour, widest = colour + distance, max(widest, distance)
+        texture = _squared_distance(roots[small, colour_bins:], roots[large, colour_bins:])
+        x, y, share = means[small], means[large], (areas[small] + areas[large]) / total
+        along = _quadratic_form(covariances[small], x, y) + _quadratic_form(covariances[large], x, y)
+        logs[0] = np.log(areas[small] / total)
+        logs[1] = np.log(areas[large] / total)
+        logs[2] = share
+        logs[3] = np.log(1 + borders[small, large] / np.sqrt(areas[small]))
+        logs[4] = borders[small, large] > 0
+        logs[5] = max(np.log(THIN / widths[small]), 0)
+        logs[6] = np.log(_quadratic_form(precisions[small], x, y) + TINY)
+        logs[7] = np.log(_quadratic_form(precisions[large], x, y) + TINY)
+        logs[8] = log_variances[small]
+        logs[9] = log_variances[large]
+        logs[10] = np.log((along + TINY) / (_squared_distance(x, y) + TINY))
+        logs[11] = np.log((texture / max(textures, 1) + TEXTURE_NOISE) / TYPICAL_DISTANCE)
+        logs[12] = share * logs[11]
+        logs[13] = share * np.log((colour / max(colours, 1) + COLOUR_NOISE) / TYPICAL_DISTANCE)
+        logs[14] = np.log(1 - widest / 2 + LEAST_OVERLAP)
+        return FREE if colour + texture < SAME_LOOK else _dot(logs, exponents)
+
+    def join(kept: int, taken: int) -> None:
+        areas[kept], areas[taken] = areas[kept] + areas[taken], 0
+        masses[kept] += masses[taken]
         _add(histograms[kept], histograms[taken])
         _add(points[kept], points[taken])
         for axis in range(AXES):
             _add(products[kept, axis], products[taken, axis])
         for other in range(count):
             borders[kept, other] = borders[other, kept] = borders[kept, other] + borders[taken, other]
-            prices[taken, other] = prices[other, taken] = BARRED
-        areas[taken], stale[kept] = 0, True
+            borders[other, taken], prices[taken, other], prices[other, taken] = 0, BARRED, BARRED
+        borders[kept, kept] = 0
 
-
-@callee
-def _describe(
-    mass: float, histogram: Float64, point: Float64, product: Float64, root: Float32, mean: Float32, covariance: Float32
-) -> None:
-    """Turn a group's sums into the roots of its mean histogram, its mean point and its covariance."""
-    for index in range(len(histogram)):
-        root[index] = np.sqrt(histogram[index] / mass)
-    for a in range(AXES):
-        mean[a] = point[a] / mass
-        for b in range(AXES):
-            covariance[a, b] = (product[a, b] - point[a] * point[b] / mass) / (mass + PRIOR_CELLS)
-        covariance[a, a] += PRIOR_CELLS / (mass + PRIOR_CELLS) + RIDGE
-
-
-@callee
-def _measure(
-    one: int,
-    other: int,
-    areas: Float64,
-    total: float,
-    border: float,
-    hellinger: tuple[float, float],
-    means: Float32,
-    covariances: Float32,
-    logs: Float64,
-) -> None:
-    """Write the logs of a pair's cues, in the order of EXPONENTS."""
-    small, large = min(areas[one], areas[other]), max(areas[one], areas[other])
-    joint, common = (small + large) / total, covariances[-1]
-    for a in range(AXES):
-        for b in range(AXES):
-            common[a, b] = (covariances[one, a, b] + covariances[other, a, b]) / 2
-    log_variance = _invert(common)
-    logs[0] = np.log(small / total)
-    logs[1] = np.log(large / total)
-    logs[2] = joint
-    logs[3] = joint * np.log((hellinger[0] + COLOUR_NOISE) / COLOUR_UNIT)
-    logs[4] = np.log(hellinger[1] + TEXTURE_NOISE)
-    logs[5] = np.log(_squared_distance(means[one], means[other]) + 1e-6)
-    logs[6] = np.log(_quadratic_form(common, means[one], means[other]) + 1e-6)
-    logs[7] = log_variance
-    logs[8] = np.log(min(np.trace(covariances[one]), np.trace(covariances[other])))
-    logs[9] = np.log(1 + border / np.sqrt(small))
-    logs[10] = border > 0
+    while True:
+        for one in range(count):
+            if stale[one]:
+                describe(one)
+                for other in range(count):
+                    if areas[other] > 0 and not stale[other]:
+                        i, j = max(one, other), min(one, other)
+                        small, large = (i, j) if areas[i] < areas[j] else (j, i)
+                        prices[i, j] = price(small, large, cues[i, j])
+                stale[one] = False
+        if left <= wanted:
+            return
+        taken, kept = divmod(int(prices.argmin()), count)
+        left -= 1
+        paid[left - 1, 0] = prices[taken, kept]
+        _add(paid[left - 1, 1:], cues[taken, kept])
+        for member in range(count):
+            groups[left - 1, member] = kept if groups[left, member] == taken else groups[left, member]
+        join(kept, taken)
+        stale[kept] = True
 
 
 @callee

@@ -6,8 +6,9 @@ import numpy as np
 
 from segtool.data.arrays import Float32, Float64, UInt8
 from segtool.data.features import Cells
-from segtool.labelmaps.discriminant import class_moments, discriminant_axes
-from segtool.labelmaps.lattice import interior, memberships
+from segtool.labelmaps.discriminant import Population, discriminant_axes
+from segtool.labelmaps.lattice import interior
+from segtool.numerics.compiler import kernel
 from segtool.numerics.smoothing import gaussian_taps, smooth
 
 AXES = 20  # of the space in which the classes are compared
@@ -23,41 +24,55 @@ class Summaries:
 
     areas: Float64  # (classes,), in cells, all of which count fully
     masses: Float64  # (classes,)
-    histograms: Float64  # (classes, channels × bins)
+    histograms: Float64  # (classes, channels, bins)
     points: Float64  # (classes, AXES)
     products: Float64  # (classes, AXES, AXES)
     borders: Float64  # (classes, classes): the cell sides along which two classes touch
 
 
-def summarise(cells: Cells, labels: UInt8) -> Summaries:
-    """Sum up the classes of `labels`, none of which may be empty."""
+def pooled_roots(cells: Cells) -> Population:
+    """Return the roots of the frequencies about each cell, whose noise is nearly the same in full and in empty bins."""
+    taps = gaussian_taps(POOLING)
+    roots = smooth(cells.frequencies * cells.cover, taps)
+    roots *= 1 / np.maximum(smooth(cells.cover, taps), np.float32(1e-6))
+    return Population(np.sqrt(roots, out=roots).reshape(-1, cells.cover.size), cells.cover)
+
+
+def summarise(cells: Cells, frequencies: Population, roots: Population, labels: UInt8) -> Summaries:
+    """Sum up the classes of `labels`, none of which may be empty. The populations are those of the cells."""
     count, flat = int(labels.max()), labels.ravel()
     weights = (np.where(interior(labels), 1, BORDER_WEIGHT) * cells.cover).ravel()
-    points = _points(cells, labels).astype(np.float64)
-    weighted = points * weights[:, None]
-    members = np.split(np.argsort(flat, kind="stable"), np.cumsum(np.bincount(flat))[:-1])[1:]
+    points, products = np.zeros((count + 1, AXES)), np.zeros((count + 1, AXES, AXES))
+    _add_points(_points(roots, labels), flat, weights, points, products)
     return Summaries(
         areas=np.bincount(flat, cells.cover.ravel())[1:].astype(np.float64),
         masses=np.bincount(flat, weights)[1:].astype(np.float64),
-        histograms=(memberships(flat, count) * weights @ cells.matrix.T).astype(np.float64),
-        points=np.array([weighted[own].sum(0) for own in members]),
-        products=np.array([weighted[own].T @ points[own] for own in members]),
+        histograms=frequencies.sums(labels, weights).reshape(count, *cells.frequencies.shape[:2]),
+        points=points[1:],
+        products=products[1:],
         borders=_borders(labels, count),
     )
 
 
-def _points(cells: Cells, labels: UInt8) -> Float32:
-    """Return (cells, AXES): the roots of the pooled frequencies, on the axes that tell these classes apart.
+@kernel("void(f4[:, ::1], u1[::1], f4[::1], f8[:, ::1], f8[:, :, ::1])")
+def _add_points(points: Float32, labels: UInt8, weights: Float32, sums: Float64, products: Float64) -> None:
+    for cell in range(len(points)):
+        point, label = points[cell], labels[cell]
+        for a in range(len(point)):
+            weighted, row = np.float64(weights[cell]) * point[a], products[label, a]
+            sums[label, a] += weighted
+            for b in range(len(point)):
+                row[b] += weighted * point[b]
+
+
+def _points(roots: Population, labels: UInt8) -> Float32:
+    """Return (cells, AXES): the cells' roots, on the axes that tell these classes apart.
 
     Along those axes the classes vary by 1, so distances are in units of the image's own noise.
     """
-    taps = gaussian_taps(POOLING)
-    roots = smooth(cells.frequencies * cells.cover, taps)
-    roots *= 1 / np.maximum(smooth(cells.cover, taps), np.float32(1e-6))
-    roots = np.sqrt(roots, out=roots).reshape(-1, labels.size)
-    moments = class_moments(roots, labels, cells.cover)
-    moments = replace(moments, within=moments.within + NOISE * np.eye(len(roots)))
-    return (discriminant_axes(moments, SHRINKAGE, AXES) @ roots).T
+    moments = roots.moments(labels)
+    moments = replace(moments, within=moments.within + NOISE * np.eye(len(moments.within)))
+    return roots.values @ discriminant_axes(moments, SHRINKAGE, AXES).T
 
 
 def _borders(labels: UInt8, count: int) -> Float64:

@@ -6,7 +6,7 @@ import pytest
 from scipy import ndimage
 
 import segtool
-from benchmarks.mosaics import compose, load_plates
+from benchmarks.mosaics import compose, load_plates, with_variants
 from segtool.settings.root import Settings
 
 MOSAIC = compose(load_plates(), 4, 3, (370, 421))
@@ -133,3 +133,11 @@ def test_the_seed_decides_nothing_in_an_image_of_ordinary_size(segment):
 def test_a_note_says_why_a_single_texture_was_not_split():
     result = segtool.segment_pdc(load_plates()[1])
     assert result.k == 1 and "give k" in result.notes[0]
+
+
+@both_methods
+def test_the_error_on_drawn_mosaics_stays_near_its_present_value(segment):
+    plates = with_variants(load_plates(), 6)
+    mosaics = [compose(plates, seed, 3 + seed % 4, (320, 384)) for seed in range(500, 508)]
+    errors = [segtool.score(segment(each.image, int(each.truth.max())), each.truth).error for each in mosaics]
+    assert np.mean(errors) < 0.045  # now 0.03; one more wrong merge would add about 0.02

@@ -1,0 +1,1 @@
+"""The programs that fit segtool's constants. `make calibrate` runs them."""
