@@ -1,12 +1,11 @@
 """A tile's channels, and their histograms on a lattice."""
 
-from dataclasses import dataclass
-
 from segtool.data.arrays import Bool, Float32, UInt8
 from segtool.data.sites import Binning
+from segtool.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Channels:
     """The channels of a tile, the colour ones first."""
 
@@ -21,7 +20,7 @@ class Channels:
         return self.binned.shape[1], self.binned.shape[2]
 
 
-@dataclass(frozen=True)
+@frozen
 class Cells:
     """The histograms of a lattice of square cells that do not overlap."""
 
@@ -35,7 +34,7 @@ class Cells:
         return self.frequencies.reshape(-1, self.cover.size)
 
 
-@dataclass(frozen=True)
+@frozen
 class Features:
     """What `segtool features` shows of an image."""
 

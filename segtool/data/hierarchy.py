@@ -1,11 +1,10 @@
 """A tree of nested segmentations."""
 
-from dataclasses import dataclass
-
 from segtool.data.arrays import Float64, UInt8
+from segtool.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Hierarchy:
     """Levels k = 1 to `depth`, each made by splitting one class of the level before."""
 
@@ -18,7 +17,7 @@ class Hierarchy:
         return len(self.levels)
 
 
-@dataclass(frozen=True)
+@frozen
 class StableLevel:
     """A level that has the least cost + λ log k for some range of the complexity weight λ."""
 
@@ -28,7 +27,7 @@ class StableLevel:
     stability: float | None  # log(high / low); None for the first and last levels, whose ranges are open
 
 
-@dataclass(frozen=True)
+@frozen
 class Validation:
     """The levels of a tree that pass Hofmann et al.'s criterion, and the one that was chosen."""
 

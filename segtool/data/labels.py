@@ -1,12 +1,12 @@
 """Label maps."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from segtool.data.arrays import UInt8
+from segtool.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class RequestedMaps:
     """Which maps labelling makes besides the classes."""
 
@@ -14,7 +14,7 @@ class RequestedMaps:
     confidence: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class LabelMaps:
     """The labels of an image or of a part of it. Each map is (rows, cols), with 0 where there is no data."""
 

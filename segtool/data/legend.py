@@ -1,10 +1,12 @@
 """What the classes are called, in label files and for people."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from segtool.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Legend:
     """An entry for each of the classes 1..k of a mode."""
 

@@ -1,12 +1,13 @@
 """How samples become the values from 0 to 1 that every mode sees: a model's part, and an image's own."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from segtool.data.arrays import Float32, Float64
 from segtool.data.raster import Window
+from segtool.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Levels:
     """The samples that stand for black and for white."""
 
@@ -15,7 +16,7 @@ class Levels:
     knee: float = 0.0  # for skewed data, the share of the range above which the scale is logarithmic; otherwise 0
 
 
-@dataclass(frozen=True)
+@frozen
 class BandMix:
     """A few weighted sums that stand for many bands."""
 
@@ -23,7 +24,7 @@ class BandMix:
     offsets: Float32  # (sums,)
 
 
-@dataclass(frozen=True)
+@frozen
 class Units:
     """What an image's samples are counted in, as far as one can tell."""
 
@@ -32,7 +33,7 @@ class Units:
     full_scale: float  # white at the bit depth that the samples seem to have
 
 
-@dataclass(frozen=True)
+@frozen
 class KnownLooks:
     """How small blocks of the fitted images look, once their exposures agree. `features/looks.py` has the columns."""
 
@@ -43,7 +44,7 @@ class KnownLooks:
     spread: float  # their standard deviation, likewise
 
 
-@dataclass(frozen=True)
+@frozen
 class Light:
     """What was learnt from the images of a fit, and holds for every image that the model labels."""
 
@@ -54,7 +55,7 @@ class Light:
     surround: Float32 | None  # (bands,): the samples of a blank surround, which is then class 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Shading:
     """Uneven light: the logarithm of a gain, as a sum of products of Legendre polynomials over a frame."""
 
@@ -64,7 +65,7 @@ class Shading:
     origin: Float32 | None = None  # (bands,): the samples that stand for no light, where that cannot be 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Exposure:
     """A change of all samples that makes an image look like those of a fit."""
 
@@ -72,7 +73,7 @@ class Exposure:
     offset: float = 0.0  # added after the gain, as a share of `KnownLooks.ranges`
 
 
-@dataclass(frozen=True)
+@frozen
 class Lighting:
     """What is particular to one image. No model file holds it."""
 

@@ -1,6 +1,6 @@
 """What fitting learns, and labelling needs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -11,13 +11,14 @@ from segtool.data.legend import Legend
 from segtool.data.light import Light, Lighting
 from segtool.data.sites import SiteHistograms
 from segtool.data.solution import Solution
+from segtool.frozen import frozen
 from segtool.settings.root import Settings
 
 Method: TypeAlias = Literal["pdc", "hier", "guided"]
 Parameters = TypeVar("Parameters")
 
 
-@dataclass(frozen=True)
+@frozen
 class BandScaling:
     """How samples, once divided by their white level, become the planes that are filtered."""
 
@@ -26,7 +27,7 @@ class BandScaling:
     steps: Float32  # (bands,): samples are rounded to multiples of these, so that bit depths agree
 
 
-@dataclass(frozen=True)
+@frozen
 class Discriminant:
     """A score per class that is linear in a histogram, so that it scores a site and a pixel alike."""
 
@@ -34,7 +35,7 @@ class Discriminant:
     offsets: Float32  # (classes,)
 
 
-@dataclass(frozen=True)
+@frozen
 class Model(Generic[Parameters]):
     """A set of classes, with everything that is needed to find them in any tile of any image."""
 
@@ -78,7 +79,7 @@ class Model(Generic[Parameters]):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class InitialLabels:
     """The classes that a fit gave to the image itself, from which labelling that image starts."""
 
@@ -89,7 +90,7 @@ class InitialLabels:
     lighting: Lighting | None = None  # the image's, so that it is not surveyed twice
 
 
-@dataclass(frozen=True)
+@frozen
 class SolverRun:
     """What a solver saw and found before any refinement, for plots."""
 
@@ -98,7 +99,7 @@ class SolverRun:
     channel_names: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Fit:
     """A model, and what else its fit found."""
 

@@ -1,12 +1,12 @@
 """Images as the pipeline sees them: something of known size from which windows can be read."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 from segtool.data.arrays import Array, Bool
+from segtool.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Window:
     """A rectangle of pixels."""
 
@@ -21,7 +21,7 @@ class Window:
         return slice(self.top, self.top + self.rows), slice(self.left, self.left + self.cols)
 
 
-@dataclass(frozen=True)
+@frozen
 class Tile:
     """Pixels in memory. Nobody writes to them: they may be the caller's own."""
 
@@ -36,7 +36,7 @@ class Tile:
         return self.pixels.shape[0], self.pixels.shape[1]
 
 
-@dataclass(frozen=True)
+@frozen
 class Georeference:
     """Where a raster lies on the ground."""
 
@@ -44,7 +44,7 @@ class Georeference:
     transform: tuple[float, float, float, float, float, float]  # a, b, c, d, e, f, as rasterio orders them
 
 
-@dataclass(frozen=True)
+@frozen
 class PixelSize:
     """An instrument's calibration, in micrometres."""
 
@@ -53,7 +53,7 @@ class PixelSize:
     z: float | None = None  # between the planes of a stack
 
 
-@dataclass(frozen=True)
+@frozen
 class Stack:
     """How the planes of a file are arranged. They are counted with the last axis changing fastest."""
 
@@ -62,7 +62,7 @@ class Stack:
     seconds_per_frame: float | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class RasterInfo:
     """What is known of an image without holding its pixels, after orientation and the choice of bands."""
 

@@ -1,12 +1,14 @@
 """What is kept about each image of a run. It needs no numpy, so that a finished image is skipped quickly."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
+
+from segtool.frozen import frozen
 
 FORMAT_VERSION = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Fingerprint:
     """A file that a result was made from."""
 
@@ -14,7 +16,7 @@ class Fingerprint:
     sha256: str
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassRecord:
     """One class of one image."""
 
@@ -28,7 +30,7 @@ class ClassRecord:
     size: float | None = None  # its area, or volume in a stack, in the record's unit; None in a record of format 1
 
 
-@dataclass(frozen=True)
+@frozen
 class LevelRecord:
     """One level of Hier's tree. It has a range of the complexity weight λ only if it is stable."""
 
@@ -40,7 +42,7 @@ class LevelRecord:
     stability: float | None  # log(high / low); None where the range is missing or open
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     """How one image's result was made, and what was found. From `method` on, the fields are the findings."""
 
@@ -76,7 +78,7 @@ class Record:
     format_version: int = FORMAT_VERSION
 
 
-@dataclass(frozen=True)
+@frozen
 class Failure:
     """Why the last attempt at an image gave no result. An earlier result of that name may still stand."""
 

@@ -1,13 +1,14 @@
 """How well labels agree with ground truth."""
 
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from segtool.frozen import frozen
 
 Match: TypeAlias = Literal["each", "once", "none"]
 """Classes are matched to the true ones for each image, once for all images, or not at all: their ids are compared."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Score:
     """The measures of one label map, or of many. Shares lie in 0..1; several truths of one image are averaged."""
 
@@ -28,7 +29,7 @@ class Score:
     notes: tuple[str, ...] = ()  # on how the files were read
 
 
-@dataclass(frozen=True)
+@frozen
 class Scores:
     """The measures of two folders."""
 

@@ -1,11 +1,10 @@
 """What the solvers cluster."""
 
-from dataclasses import dataclass
-
 from segtool.data.arrays import Bool, Float32
+from segtool.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Binning:
     """How each channel's values are cut into bins."""
 
@@ -18,7 +17,7 @@ class Binning:
         return self.edges.shape[1] + 1
 
 
-@dataclass(frozen=True)
+@frozen
 class SiteHistograms:
     """The marginal histograms of some sites: windows on a lattice, or regions."""
 

@@ -1,11 +1,10 @@
 """What a solver finds."""
 
-from dataclasses import dataclass
-
 from segtool.data.arrays import Float32, Float64, Int32
+from segtool.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Trace:
     """The course of an annealing run, with one entry per sweep."""
 
@@ -14,7 +13,7 @@ class Trace:
     class_counts: Int32
 
 
-@dataclass(frozen=True)
+@frozen
 class Mixtures:
     """PDC's generative model: a Gaussian alphabet per channel, and each class's weights on it."""
 
@@ -24,7 +23,7 @@ class Mixtures:
     priors: Float32  # (classes,), p_ν
 
 
-@dataclass(frozen=True)
+@frozen
 class Solution:
     """The classes of some sites. No class is empty; sites too alike give fewer classes than were asked for."""
 

@@ -1,15 +1,14 @@
 """A bounded part of an image that stands for all of it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from segtool.data.arrays import Array, Bool
+from segtool.frozen import frozen
 
 GOLDEN_SECTION = (5**0.5 - 1) / 2  # its multiples fall evenly, and in step with no periodic texture
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     """A whole image, or a grid of patches of it that are laid side by side. It has a valid pixel."""
 

@@ -1,7 +1,6 @@
 """The choice of mode and of working resolution."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import median_high
 from typing import Literal
 
@@ -12,6 +11,7 @@ from segtool.data.raster import Raster
 from segtool.engine.cues import measure_cues
 from segtool.engine.recognition import MODES, fitted_recogniser, with_k
 from segtool.engine.survey import survey
+from segtool.frozen import frozen
 from segtool.settings.root import Settings
 
 VOTERS = 5  # images of a collection, evenly spread over it
@@ -22,7 +22,7 @@ ALIKE = (
 SURE = 4.0  # no image's vote against a mode counts for more, so that one odd image does not decide for a collection
 
 
-@dataclass(frozen=True)
+@frozen
 class Choice:
     """How some images are to be fitted."""
 

@@ -1,7 +1,7 @@
 """`input.crop`: a rectangle is fitted and labelled as an image of its own, and its labels are put back in the frame."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,11 +11,12 @@ from segtool.data.labels import LabelMaps
 from segtool.data.raster import Raster, RasterInfo, Tile, Window
 from segtool.data.windows import split
 from segtool.engine.valid_part import Part
+from segtool.frozen import frozen
 from segtool.settings.run import InputSettings
 from segtool.storage.rasters import crop_window
 
 
-@dataclass(frozen=True)
+@frozen
 class Cropped:
     """A view of the rectangle. Unlike a bare `Part`, it is still a georeferenced image if its frame is one."""
 

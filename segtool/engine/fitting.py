@@ -1,7 +1,7 @@
 """Fitting a model to one image or to many."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from segtool.data.legend import Legend
@@ -14,6 +14,7 @@ from segtool.engine.light import LitImages, light_images
 from segtool.engine.sampling import draw_sample
 from segtool.engine.scaling import photograph_sample, scaled
 from segtool.engine.surround import leaving_a_class, with_surround
+from segtool.frozen import frozen
 from segtool.modes import mode_named
 from segtool.modes.base import Sample
 from segtool.settings.root import Settings
@@ -68,7 +69,7 @@ def fit_sample(
     return Fit(model, initial, found.solver_run, choice.notes + found.notes + too_few)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Views(Sequence[Raster]):
     """A view of each of some images. Each is opened when it is asked for."""
 

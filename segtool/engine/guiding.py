@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ from segtool.engine.light import LitImages, light_images
 from segtool.engine.scaling import as_fraction, scaled
 from segtool.engine.strokes import scaled_strokes
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.modes.base import Place, Sample
 from segtool.modes.guided.labelling import ALIGNMENT
 from segtool.modes.guided.views import REACH
@@ -147,7 +148,7 @@ def _turns(keys: Array) -> Array:
     return turns
 
 
-@dataclass(frozen=True)
+@frozen
 class _Tiles(Sequence[Tile]):
     """Each is read when it is asked for, so that only a few are in memory."""
 

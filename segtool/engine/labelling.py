@@ -1,7 +1,7 @@
 """Labelling an image, or each plane of a stack, with a model."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, SupportsInt
 
@@ -19,12 +19,13 @@ from segtool.engine.light import check_bands, light_image, made_reusable
 from segtool.engine.scaling import labelled_part, labelling_scale
 from segtool.engine.strokes import keep_painted
 from segtool.engine.tiling import label_raster
+from segtool.frozen import frozen
 from segtool.settings.root import Settings
 
 MOST_NOTES = 12  # of a stack, each of whose planes may have its own
 
 
-@dataclass(frozen=True)
+@frozen
 class LabelledPlane:
     """The labels of windows that together cover a plane once. They have the legend's ids."""
 
@@ -33,7 +34,7 @@ class LabelledPlane:
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Labelled:
     """A whole image in memory. For a stack, each map has the stack's axes before its rows and columns."""
 
@@ -42,7 +43,7 @@ class Labelled:
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Labelling:
     """All that is needed to label an image, now and again later."""
 

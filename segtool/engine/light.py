@@ -4,7 +4,7 @@ Both are judged from a survey of the whole image before any tile is read.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import chain
 from typing import Any
 
@@ -21,12 +21,13 @@ from segtool.features.band_mix import MANY_BANDS, fit_band_mix
 from segtool.features.exposure import find_exposure, learn_looks, unfamiliar_share
 from segtool.features.format1_levels import format1_levels
 from segtool.features.levels import SAME_SCALE, depth_gains, fit_levels, plain_levels, to_shares
+from segtool.frozen import frozen
 from segtool.settings.run import InputSettings
 
 STUDIED_IMAGES = 16  # of a collection, evenly spread over it
 
 
-@dataclass(frozen=True)
+@frozen
 class LitImages(Sequence[LitRaster]):
     """Some images under one light. Each is opened when it is first asked for, and checked against the first."""
 

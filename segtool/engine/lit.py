@@ -1,7 +1,7 @@
 """An image as every mode sees it: evenly lit, at the model's exposure, in few bands, and from 0 to about 1."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,12 +14,13 @@ from segtool.engine.surround import Surrounded
 from segtool.features.band_mix import mixed
 from segtool.features.levels import to_shares
 from segtool.features.shading import evened
+from segtool.frozen import frozen
 
 SAMPLES_AT_ONCE = 2**23  # bounds the memory that an image of many bands takes
 UNFIT = 0.5  # an image does not fit a model if this share of it is unfamiliar
 
 
-@dataclass(frozen=True)
+@frozen
 class LitRaster:
     """A view of an image in which a pixel has the same value in whichever window it is read."""
 

@@ -1,7 +1,6 @@
 """The sizes of classes and regions in an image's own unit. Regions join across depth, but not across time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from segtool.data.arrays import Array, Int64
 from segtool.data.legend import Legend
 from segtool.data.raster import RasterInfo
 from segtool.data.record import ClassRecord
+from segtool.frozen import frozen
 from segtool.labelmaps.regions import Step, numbered, sweep
 from segtool.labelmaps.run_lengths import in_blocks, joined
 from segtool.report.palette import as_hex, colour_table
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from segtool.storage.ground import Ground
 
 
-@dataclass(frozen=True)
+@frozen
 class Sizing:
     """What a pixel's size is. A calibration goes before a place on the ground, as the user may have given it."""
 

@@ -1,7 +1,7 @@
 """From images and what was painted on them to a model with the user's own ids, names and colours."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from segtool.data.progress import Progress, silent
 from segtool.data.raster import Raster
 from segtool.data.strokes import Strokes
 from segtool.engine.guiding import fit_guided
+from segtool.frozen import frozen
 from segtool.settings.root import Settings
 from segtool.storage.images import open_planes, read_planes
 from segtool.storage.strokes.legend import in_legend, joint_legend
@@ -19,7 +20,7 @@ from segtool.storage.strokes.painting import Painting
 from segtool.storage.strokes.reading import whole_example
 
 
-@dataclass(frozen=True)
+@frozen
 class PaintedImage:
     """An image, or a picture that is an example of one class."""
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -10,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from segtool.data.arrays import Float64
+from segtool.frozen import frozen
 
 MODES = ("textures", "objects", "phases")
 CALIBRATION = Path(__file__).with_name("calibration.json")
@@ -18,7 +18,7 @@ MOST_K = 16  # more classes than this say no more of the kind of image
 REACH = 3  # standard deviations; a cue that lies further from those of the fitted images counts no more
 
 
-@dataclass(frozen=True)
+@frozen
 class Recogniser:
     """A weighted sum of the standardised cues and of a few soft thresholds on other such sums."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -13,6 +13,7 @@ from segtool.data.windows import ceil_div, crop, grow, split, whole, within
 from segtool.engine.sampling import draw_sample
 from segtool.engine.valid_part import SAMPLES_AT_ONCE, SMALL_PIXELS, valid_part, valid_window
 from segtool.features.resampling import resample
+from segtool.frozen import frozen
 from segtool.modes import mode_named
 from segtool.modes.base import Sample
 from segtool.settings.root import Settings
@@ -74,7 +75,7 @@ def scaled(raster: Raster, scale: float | Fraction) -> Raster:
     return raster if ratio == 1 else _ScaledRaster(raster, ratio)
 
 
-@dataclass(frozen=True)
+@frozen
 class _ScaledRaster:
     source: Raster
     ratio: Fraction

@@ -1,7 +1,7 @@
 """Comparing labels with ground truth: arrays, files or folders."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias, get_args
@@ -13,6 +13,7 @@ from segtool.data.arrays import Array
 from segtool.data.progress import Progress, silent
 from segtool.data.scores import Match, Score, Scores
 from segtool.errors import InputError, SettingsError
+from segtool.frozen import frozen
 from segtool.scoring.contingency import Contingency, contingency, pooled
 from segtool.scoring.matching import Matching, best_matching, same_ids
 from segtool.scoring.measures import combine, measure
@@ -21,7 +22,7 @@ from segtool.storage.label_files import find_label_files, read_pair
 Labels: TypeAlias = str | PathLike[str] | ArrayLike
 
 
-@dataclass(frozen=True)
+@frozen
 class Rules:
     """Which pixels and which segments are compared."""
 
@@ -37,7 +38,7 @@ class Rules:
             raise SettingsError(f"regions have no ids of their own, so match must be each, not {self.match}")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Counted:
     """One label map against each of its truths."""
 

@@ -1,7 +1,7 @@
 """Strokes at the working resolution, and their hold on the finished labels."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,6 +11,7 @@ from segtool.data.labels import LabelMaps
 from segtool.data.raster import RasterInfo, Window
 from segtool.data.strokes import Strokes
 from segtool.data.windows import split
+from segtool.frozen import frozen
 
 CERTAIN = np.uint8(255)
 READ_SIDE = 4096  # pixels of the input that are read at once, which bounds the memory of a strong reduction
@@ -21,7 +22,7 @@ def scaled_strokes(strokes: Strokes, info: RasterInfo, ratio: Fraction) -> Strok
     return strokes if ratio == 1 else _ScaledStrokes(strokes, info, ratio)
 
 
-@dataclass(frozen=True)
+@frozen
 class _ScaledStrokes:
     source: Strokes
     info: RasterInfo

@@ -1,6 +1,5 @@
 """What a survey says of one image's light, before any model is consulted."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +15,7 @@ from segtool.features.looks import take_looks
 from segtool.features.shading import evened
 from segtool.features.surround import find_surround
 from segtool.features.uneven_light import find_shading
+from segtool.frozen import frozen
 from segtool.settings.run import InputSettings
 from segtool.storage.rasters import crop_window
 from segtool.storage.source import Samples
@@ -24,7 +24,7 @@ from segtool.storage.survey import take_survey
 PROBES = 8192  # pixels
 
 
-@dataclass(frozen=True)
+@frozen
 class Study:
     """An image's survey without its blank surround, and what follows from that. Samples are in its own units."""
 

@@ -1,6 +1,6 @@
 """A blank surround as a class. The mode sees it as no data and finds one class fewer, so it disturbs no other."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from segtool.data.model import Parameters
 from segtool.data.raster import Raster, RasterInfo, Tile, Window
 from segtool.data.windows import crop, grow, within
 from segtool.features.surround import REACH, blank_pixels
+from segtool.frozen import frozen
 from segtool.modes.base import FoundClasses
 from segtool.settings.root import Settings
 
 
-@dataclass(frozen=True)
+@frozen
 class Surrounded:
     """A view of an image in which its blank surround is not valid."""
 

@@ -1,7 +1,5 @@
 """A first look at an image: the scale at which each mode would take it, and the views on which to judge it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from segtool.data.raster import Raster, Tile
@@ -10,6 +8,7 @@ from segtool.engine.sampling import draw_patches, has_data, no_valid_pixel
 from segtool.engine.scaling import as_fraction, photograph_scale, scaled
 from segtool.engine.valid_part import SMALL_PIXELS, valid_part
 from segtool.features.scale import empty_octaves, fineness, octave_contrasts
+from segtool.frozen import frozen
 from segtool.settings.root import Settings
 
 PATCHES = 24
@@ -22,7 +21,7 @@ MOST_LOST_DETAIL = 1.0
 LEAST_WINDOWED_PIXELS = 80 * 80  # fewer hold too few windows for the histograms of textures
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     """What the choice needs to know of one image."""
 

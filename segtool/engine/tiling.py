@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
 from typing import TypeAlias
@@ -21,6 +21,7 @@ from segtool.engine.scaling import as_fraction, labelled_part, labelling_scale, 
 from segtool.engine.strokes import scaled_strokes
 from segtool.engine.valid_part import Part
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.labelmaps.enlarge import RIM, Placed, enlarge, tap_step
 from segtool.labelmaps.small_regions import absorb_small_classes, absorb_small_leaves
 from segtool.modes import mode_named
@@ -97,7 +98,7 @@ def _label_all(
     return tiles
 
 
-@dataclass(frozen=True)
+@frozen
 class _Labelling:
     """The job of labelling a window at the working resolution."""
 
@@ -141,7 +142,7 @@ class _Labelling:
         return replace(self.initial, leaves=np.ascontiguousarray(self.initial.leaves[cells]))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Enlarging:
     """The job of labelling a window of the input from the working pixels over it."""
 

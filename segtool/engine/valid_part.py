@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from segtool.data.raster import Raster, RasterInfo, Tile, Window
 from segtool.data.windows import grow, split, whole
+from segtool.frozen import frozen
 
 SMALL_PIXELS = 330_000  # images up to this size are taken as they are
 SAMPLES_AT_ONCE = 2**23  # of the input, which bounds the memory of a pass over it
@@ -37,7 +38,7 @@ def valid_part(raster: Raster) -> Raster:
     return raster if window == whole(raster.info) else Part(raster, window)
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     """A rectangle of an image, seen as an image with no place on the ground."""
 

@@ -4,14 +4,13 @@ A block has four. Its mean is steady within a texture, its highest and lowest va
 tone of its calmest spot among coarser ones.
 """
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from segtool.data.arrays import Array, Bool, Float32
 from segtool.data.raster import Window
 from segtool.data.survey import Survey
+from segtool.frozen import frozen
 
 BLOCKS = 1024  # about so many cover an image
 LEAST_SIDE = 4  # of a block, in the image of half the size
@@ -22,7 +21,7 @@ DARK = 0.02  # of a usual tone, added before the logarithm so that black does no
 CALMEST = 3  # the index of that tone
 
 
-@dataclass(frozen=True)
+@frozen
 class BlockTones:
     """The blocks of a survey."""
 

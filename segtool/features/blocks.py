@@ -1,10 +1,9 @@
 """The statistics of small square blocks of one standardised plane, in a single pass."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from segtool.data.arrays import Float32, Int32
+from segtool.frozen import frozen
 from segtool.numerics.compiler import callee, kernel
 
 BLOCK = 8  # pixels
@@ -13,7 +12,7 @@ BINS = 8  # of a block's histogram, each half a standard deviation wide
 REACH = np.float32(12)  # standard deviations; a value beyond, such as a hot pixel's, is taken as this
 
 
-@dataclass(frozen=True)
+@frozen
 class Blocks:
     """Steps are taken from every other row, and the last column is repeated for those that leave the plane."""
 

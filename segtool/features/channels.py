@@ -1,7 +1,6 @@
 """A tile's colour and texture channels together."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -16,6 +15,7 @@ from segtool.features.binning import bin_planes, fit_binning
 from segtool.features.differences import difference_names, differences
 from segtool.features.gabor import gabor_magnitudes, gabor_names
 from segtool.features.probe import probe
+from segtool.frozen import frozen
 from segtool.settings.features import FeatureSettings, SiteSettings
 
 # The least range of a channel's bins, in rounding steps. Anything finer is rounding or compression noise.
@@ -23,7 +23,7 @@ LEAST_RANGE = 16
 LEAST_GABOR_RANGE = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Planes:
     """A tile's channels before they are binned."""
 
@@ -32,7 +32,7 @@ class Planes:
     valid: Bool | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Described:
     """The channels of some tiles, with the scaling and the bins that were fitted to them."""
 

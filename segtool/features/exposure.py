@@ -7,7 +7,6 @@ log(1 + squared distance) is called the misfit.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import median_low
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from segtool.data.arrays import Array, Float32
 from segtool.data.light import Exposure, KnownLooks
 from segtool.features.looks import CONTRASTS, FLAT, PIXEL_STEPS, coordinates, exposed, fit_metric
+from segtool.frozen import frozen
 
 # `benchmarks.light` and `benchmarks.shared_model` measure these limits. An image that fits has a misfit of 0.15 to 0.6.
 ROUNDS = 6
@@ -30,7 +30,7 @@ LEAST_SHARE_OF_SPREAD = 0.25  # or if it would have less than this share of the 
 REACH = 1.2  # a block is unfamiliar beyond this distance
 
 
-@dataclass(frozen=True)
+@frozen
 class Appearance:
     """What is compared of an image, in shares of the ranges."""
 

@@ -4,7 +4,6 @@ Within a class, the log tones of two nearby blocks differ by the log of the gain
 differences with Cauchy weights, under which a pair of blocks from two classes is an outlier.
 """
 
-from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -14,6 +13,7 @@ from segtool.data.arrays import Array, Float32, Float64
 from segtool.data.light import Shading
 from segtool.data.raster import Window
 from segtool.features.block_tones import BLOCKS, BlockTones
+from segtool.frozen import frozen
 
 DEGREE, FINER_DEGREE = 2, 4  # a first fit decides whether there is uneven light, and a finer one removes it
 FINER_SPREAD = 0.003  # the prior's σ for the finer terms; only a clean image outweighs it
@@ -24,7 +24,7 @@ LEAST_NOISE = 0.002  # of a log tone: a quarter of a grey level at mid-grey
 MARGIN = 1 / 4  # of the gain's range; the corners of the frame lie beyond the centres of the blocks
 
 
-@dataclass(frozen=True)
+@frozen
 class Gain:
     """A fitted log gain."""
 

@@ -1,7 +1,6 @@
 """The sites of a lattice, and one lattice for the tiles of a sample."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import median
 
 import numpy as np
@@ -10,10 +9,11 @@ from segtool.data.arrays import Bool, Int32, UInt8
 from segtool.data.features import Cells
 from segtool.data.sites import Binning, SiteHistograms
 from segtool.features.histograms import window_histograms
+from segtool.frozen import frozen
 from segtool.numerics.repeating import repeat
 
 
-@dataclass(frozen=True)
+@frozen
 class LatticeSites:
     """A window for each block of `stride` × `stride` cells."""
 

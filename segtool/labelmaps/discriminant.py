@@ -1,19 +1,18 @@
 """Fisher's linear discriminant between the histograms of classes."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from segtool.data.arrays import Float32, Float64, UInt8
 from segtool.data.model import Discriminant
+from segtool.frozen import frozen
 from segtool.numerics.compiler import kernel
 
 LEAST_VARIANCE = 1e-4  # of a bin's frequency, where a drawing has none: that of one pixel in a hundred
 NEGLIGIBLE = 1e-9  # an axis with this share of the first one's variance is rounding noise
 
 
-@dataclass(frozen=True)
+@frozen
 class Moments:
     """The classes' means, and the covariance about them that they have in common."""
 

@@ -6,7 +6,6 @@ the residuals of the cells around, interpolated smoothly. Where colour tells the
 the input's edge. Elsewhere the regression is flat, the residuals are the indicator, and the border is a smooth curve.
 """
 
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -16,6 +15,7 @@ import numpy as np
 from segtool.data.arrays import Float32, Int64, UInt8
 from segtool.data.labels import LabelMaps
 from segtool.data.raster import Tile, Window
+from segtool.frozen import frozen
 from segtool.numerics.compiler import callee, kernel
 
 REACH = 2  # cells on each side that add to a pixel's score
@@ -28,7 +28,7 @@ TELLING = 0.5  # a regression that explains less than this share of the indicato
 TAPS_PER_CELL = 6  # a pixel's colour is the mean of 3 × 3 samples this close, lest noise fray the border
 
 
-@dataclass(frozen=True)
+@frozen
 class Placed:
     """Pixels, and where in their image they lie."""
 
@@ -36,7 +36,7 @@ class Placed:
     window: Window
 
 
-@dataclass(frozen=True)
+@frozen
 class _Axis:
     cells: Int64  # (pixels,): the cell that holds each pixel's centre
     bounds: Int64  # (cells + 1,): the first pixel of each cell

@@ -4,12 +4,12 @@ GDAL's tracer holds all polygons before it gives the first. Here only the corner
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from segtool.data.arrays import Int32, Int64, UInt8
 from segtool.errors import OutputError
+from segtool.frozen import frozen
 from segtool.labelmaps.regions import Step, sweep
 from segtool.numerics.compiler import kernel
 
@@ -18,7 +18,7 @@ REGION, X, Y, RIGHT, DOWN = range(5)
 MOST_CORNERS = 10_000_000  # of unfinished polygons; linking so many takes most of a gigabyte
 
 
-@dataclass(frozen=True)
+@frozen
 class Outlines:
     """Polygons in shapely's ragged form. Rings are closed; a polygon's first has a positive area, and its holes not."""
 

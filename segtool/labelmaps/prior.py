@@ -1,18 +1,19 @@
 """A Potts prior over a lattice, solved by mean field, and the sharpening of classes with it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from segtool.data.arrays import Float32, UInt8
 from segtool.data.features import Cells
+from segtool.frozen import frozen
 from segtool.labelmaps.discriminant import Moments, class_scores, fit_discriminant
 from segtool.labelmaps.lattice import best_classes, memberships, present, renumber, restore
 from segtool.numerics.gibbs import gibbs_weights
 from segtool.numerics.smoothing import gaussian_taps, smooth
 
 
-@dataclass(frozen=True)
+@frozen
 class Potts:
     """How strongly, and from how far, a cell is drawn to the classes around it."""
 

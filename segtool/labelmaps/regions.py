@@ -6,17 +6,17 @@ regions that are still open, which means that they reach the next block.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, pairwise
 
 import numpy as np
 
 from segtool.data.arrays import Array, Bool, Int64, UInt8
+from segtool.frozen import frozen
 from segtool.labelmaps.run_lengths import Runs, find_runs, joined
 from segtool.numerics.compiler import kernel
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """A block of a sweep, and the regions that lie in it or were carried to it, in the order of their first pixels.
 
@@ -181,7 +181,7 @@ def _provisional_ids(steps: Iterable[Step]) -> Iterator[tuple[Step, Int64, Int64
         carried, last = ids[step.is_open], last + int(is_new.sum())
 
 
-@dataclass(frozen=True)
+@frozen
 class Regions:
     """The regions of a map in memory, in the order of their first pixels. Those of label 0 are among them."""
 

@@ -1,17 +1,17 @@
 """A label map as runs: the stretches of equal labels within its rows. Work on runs is work on borders only."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from segtool.data.arrays import Array, Int64, UInt8
+from segtool.frozen import frozen
 
 BLOCK_PIXELS = 2**21  # are worked on at once; in a map of noise, each takes some tens of bytes
 
 
-@dataclass(frozen=True)
+@frozen
 class Runs:
     """The runs of some whole rows, in reading order."""
 

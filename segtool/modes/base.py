@@ -1,7 +1,6 @@
 """What a mode is given, and what it provides. Sampling, tiles, batches and files know no more of it than this."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, Generic
 
 from segtool.data.arrays import Float64, UInt8
@@ -10,10 +9,11 @@ from segtool.data.labels import LabelMaps, RequestedMaps
 from segtool.data.model import InitialLabels, Method, Model, Parameters, SolverRun
 from segtool.data.progress import Progress
 from segtool.data.raster import Tile, Window
+from segtool.frozen import frozen
 from segtool.settings.root import Settings
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """Where a tile lies, at the working resolution."""
 
@@ -22,7 +22,7 @@ class Place:
     image: int = 0  # which image of a sample
 
 
-@dataclass(frozen=True)
+@frozen
 class Sample:
     """Whole images, or patches of them, at the working resolution. Each has a valid pixel."""
 
@@ -33,7 +33,7 @@ class Sample:
     features: Any = None  # those of an earlier fit to the same one image, as in `InitialLabels`
 
 
-@dataclass(frozen=True)
+@frozen
 class FoundClasses(Generic[Parameters]):
     """What a mode found in a sample. The fields are those of `Model` and `Fit`."""
 
@@ -47,7 +47,7 @@ class FoundClasses(Generic[Parameters]):
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class TileContext:
     """What is known of a tile besides its pixels."""
 
@@ -56,7 +56,7 @@ class TileContext:
     strokes: UInt8 | None = None  # as in `Sample`; None only if the whole image has none
 
 
-@dataclass(frozen=True)
+@frozen
 class Mode(Generic[Parameters]):
     """One answer to "what is a class?"."""
 

@@ -1,7 +1,7 @@
 """What the modes textures and objects share: classes that are told apart by the histograms of binned channels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from segtool.data.sites import Binning, SiteHistograms
 from segtool.data.solution import Solution
 from segtool.features.channels import channel_names, describe, filter_and_bin
 from segtool.features.histograms import count_cells
+from segtool.frozen import frozen
 from segtool.labelmaps.confidence import CONFIDENCE_CELL, support
 from segtool.labelmaps.discriminant import class_scores
 from segtool.modes.base import FoundClasses, Sample
@@ -27,7 +28,7 @@ STEP_RANGE = (2**-32, 1)
 MAX_SCORE = 1e20  # sums of such scores stay finite in float32
 
 
-@dataclass(frozen=True)
+@frozen
 class HistogramParameters:
     """How pixels are binned, and how each class scores a histogram of them."""
 
@@ -37,7 +38,7 @@ class HistogramParameters:
     leaves: Discriminant | None  # Hier only; row i is leaf i + 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Classes:
     """Leaves and classes in the order in which they were found. For PDC the leaves are the classes."""
 

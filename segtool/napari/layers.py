@@ -1,6 +1,5 @@
 """Between napari's layers and segtool's arrays and files."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +8,12 @@ import tifffile
 from napari.layers import Image, Labels
 
 from segtool import InputError
+from segtool.frozen import frozen
 
 PLACEMENT = ("scale", "translate", "units", "axis_labels")  # each has an entry for every axis
 
 
-@dataclass(frozen=True)
+@frozen
 class Picture:
     """An image layer as segtool takes it. Its leading axes are time and depth, unless the first holds bands."""
 

@@ -1,7 +1,6 @@
 """Simple charts, drawn with OpenCV and Pillow. matplotlib's axes cost more time than segmenting the image does."""
 
 import math
-from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from segtool.data.arrays import Float64, UInt8
+from segtool.frozen import frozen
 
 MARGIN = 24
 HEADER = 76  # the height of a title and the line below it
@@ -67,7 +67,7 @@ class Chart:
         return np.asarray(image)
 
 
-@dataclass(frozen=True)
+@frozen
 class Axis:
     """Values from `low` to `high`, laid on the pixels from `start` to `end`."""
 

@@ -3,7 +3,6 @@
 import io
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import matplotlib
 import numpy as np
@@ -13,6 +12,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from segtool.data.arrays import UInt8
 from segtool.data.record import ClassRecord
+from segtool.frozen import frozen
 from segtool.report.sheet import FONT, printable
 
 WIDTH, TALLEST_PANEL, GAP = 7.0, 4.5, 0.08  # in inches; the width is that of a journal's page
@@ -24,7 +24,7 @@ LENGTHS = {"km": 1e9, "m": 1e6, "mm": 1e3, "µm": 1.0, "nm": 1e-3}  # in microme
 STYLE = {"font.family": FONT, "font.size": 9, "text.parse_math": False, "pdf.fonttype": 42}  # 42 keeps text editable
 
 
-@dataclass(frozen=True)
+@frozen
 class Extent:
     """The size of the whole image: in micrometres, or in pixels where it has no calibration."""
 

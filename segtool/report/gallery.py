@@ -3,17 +3,17 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
 from segtool.data.record import ClassRecord, Failure, LevelRecord, Record
+from segtool.frozen import frozen
 from segtool.report import overview
 from segtool.report.text import readable, without_folders
 from segtool.version import VERSION
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     """An image's record, and where its pictures and results lie as seen from the page."""
 

@@ -3,10 +3,10 @@
 import heapq
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from segtool.data.record import ClassRecord, Record
+from segtool.frozen import frozen
 
 Confusions: TypeAlias = Sequence[Sequence[float]]
 """[i][j] is the share of class i's strokes that was taken for class j when they were left out."""
@@ -15,7 +15,7 @@ LEAST_CONFUSION = 0.1  # of a class's strokes; less is the usual doubt along bor
 MOST_LISTED = 3  # confusions, and images
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassShare:
     """One class over all images. Each image counts the same, whatever its size."""
 

@@ -5,13 +5,14 @@ import sys
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
 from segtool.data.progress import Mapper, Progress
 from segtool.data.record import Record
 from segtool.errors import InputError, SegtoolError
+from segtool.frozen import frozen
 from segtool.parallel.workers import Pool
 from segtool.runs.failures import note_outcome
 from segtool.runs.records import read_record, write_record
@@ -31,7 +32,7 @@ from segtool.version import VERSION
 LIBRARIES = ("numpy", "llvmlite", "cv2")  # those whose arithmetic decides a result
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch:
     """A task, and where its results go."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from segtool.data.progress import Mapper, Progress
 from segtool.data.record import Record
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.runs.records import read_record
 from segtool.runs.staging import staging
 from segtool.runs.task import Job
@@ -147,7 +148,7 @@ def validate_finished(
     return replace(record, files=tuple(place.relative_to(folder.root).as_posix() for place in places if place.exists()))
 
 
-@dataclass(frozen=True)
+@frozen
 class Fitted:
     """What the command says of a fit."""
 

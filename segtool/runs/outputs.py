@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from segtool.data.raster import Raster, RasterInfo
 from segtool.data.record import ClassRecord
 from segtool.engine.measuring import Sizing, describe_classes, numbered_steps
 from segtool.errors import SegtoolError
+from segtool.frozen import frozen
 from segtool.labelmaps.run_lengths import joined
 from segtool.report.overlay import display, paint
 from segtool.report.palette import colour_table
@@ -33,7 +34,7 @@ from segtool.storage.spool import Strips, Tiles, spooled, spooled_planes
 REQUESTED = RequestedMaps(leaves=True, confidence=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Written:
     """What is in the files that were written for an image."""
 
@@ -88,7 +89,7 @@ def attempted(extras: Mapping[str, Callable[[], object]]) -> dict[str, str]:
     return reasons
 
 
-@dataclass(frozen=True)
+@frozen
 class _Writer:
     """Writes each output of one image from its finished labels."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,6 +11,7 @@ from segtool.data.arrays import UInt8
 from segtool.data.labels import LabelMaps
 from segtool.data.raster import Raster, RasterInfo, Tile, Window
 from segtool.data.windows import ceil_div, read_all, split, within
+from segtool.frozen import frozen
 from segtool.labelmaps.run_lengths import joined
 from segtool.report.montage import GAP, montage
 from segtool.report.overlay import display, shown_bands, tint
@@ -29,7 +30,7 @@ SHOWN_PLANES, SHOWN_ACROSS = 6, 3  # of a stack
 SAMPLES_AT_ONCE = 2**23
 
 
-@dataclass(frozen=True)
+@frozen
 class Preview:
     """An image and the leaves of its tree, each at any size."""
 
@@ -81,7 +82,7 @@ def reduced(raster: Raster, strips: Strips, side: int) -> tuple[Tile, LabelMaps]
     return read_all(scaled(shown, Fraction(1, factor))), _thinned(strips, raster.info, factor)
 
 
-@dataclass(frozen=True)
+@frozen
 class _ShownBands:
     """Three of an image's many bands, read without holding the others for more than a small part."""
 

@@ -8,10 +8,10 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from segtool.errors import OutputError, SettingsError
+from segtool.frozen import frozen
 from segtool.runs.ledger import Ledger, short_key
 from segtool.storage.atomic import writing
 from segtool.storage.hashing import digest
@@ -35,7 +35,7 @@ def check_destination(folder: RunFolder, inputs: Iterable[Path], overwrite: bool
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Stage:
     """The sole right to change one name's files in a run. Files are named by their paths below the run folder."""
 

@@ -3,11 +3,11 @@
 import shlex
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from segtool.data.record import Failure, Record
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.report.gallery import Entry, report_html
 from segtool.report.overview import class_shares
 from segtool.report.table import shares_csv, summary_csv
@@ -18,7 +18,7 @@ from segtool.storage.atomic import write_bytes
 from segtool.storage.run_folder import REPORT, REPORT_FILES, RunFolder, is_output
 
 
-@dataclass(frozen=True)
+@frozen
 class Summary:
     """What a report holds."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from segtool.data.progress import Mapper, Progress
 from segtool.data.record import Fingerprint, Record
+from segtool.frozen import frozen
 from segtool.settings.root import Settings
 from segtool.storage.run_folder import Product, RunFolder
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from segtool.data.raster import Raster
 
 
-@dataclass(frozen=True)
+@frozen
 class Job:
     """One open image, and the means to work on it."""
 
@@ -28,7 +28,7 @@ class Job:
     progress: Progress
 
 
-@dataclass(frozen=True)
+@frozen
 class Task:
     """A command's work. It is sent to other processes, so `work` must be picklable."""
 
@@ -40,7 +40,7 @@ class Task:
     strokes: Fingerprint | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     """How one image fared."""
 

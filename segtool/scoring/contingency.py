@@ -1,17 +1,17 @@
 """The table of overlaps between two label maps, from which every measure follows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from segtool.data.arrays import Array, Float64
 from segtool.errors import InputError
+from segtool.frozen import frozen
 
 MAX_CELLS = 2**25  # 256 MiB
 
 
-@dataclass(frozen=True)
+@frozen
 class Contingency:
     """How many pixels have each pair of a true class and a label. No row or column is empty."""
 

@@ -1,12 +1,12 @@
 """Settings for channels and site histograms."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from segtool.frozen import frozen
 from segtool.settings.declaration import setting
 
 
-@dataclass(frozen=True)
+@frozen
 class FeatureSettings:
     """The channels that describe a pixel."""
 
@@ -21,7 +21,7 @@ class FeatureSettings:
     bins: int = setting(8, "Histogram bins per channel.", low=2, high=64)
 
 
-@dataclass(frozen=True)
+@frozen
 class SiteSettings:
     """The lattice of sites, and the windows in which their histograms are counted."""
 

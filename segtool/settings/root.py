@@ -1,9 +1,10 @@
 """All settings together."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from segtool.errors import SettingsError
+from segtool.frozen import frozen
 from segtool.settings.declaration import setting
 from segtool.settings.features import FeatureSettings, SiteSettings
 from segtool.settings.run import InputSettings, OutputSettings
@@ -11,7 +12,7 @@ from segtool.settings.solvers import AnnealSettings, HierSettings, PdcSettings
 from segtool.settings.stages import RefineSettings, SceneSettings, TilingSettings
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     """Everything that decides a result."""
 

@@ -1,9 +1,9 @@
 """Settings for what is read and what is written."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from segtool.errors import SettingsError
+from segtool.frozen import frozen
 from segtool.settings.checking import FieldError
 from segtool.settings.declaration import setting
 from segtool.settings.units import parse_pixel_size
@@ -12,7 +12,7 @@ Extra = Literal["colour", "regions", "confidence", "geojson", "plots", "objects"
 Levels = Literal["none", "stable", "all"]  # each includes the one before
 
 
-@dataclass(frozen=True)
+@frozen
 class InputSettings:
     """How an image is read."""
 
@@ -38,7 +38,7 @@ class InputSettings:
             raise FieldError(("input", "pixel_size"), str(error)) from None
 
 
-@dataclass(frozen=True)
+@frozen
 class OutputSettings:
     """What is written besides labels, overlays and records."""
 

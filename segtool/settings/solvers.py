@@ -1,12 +1,12 @@
 """Settings of the two papers' solvers."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from segtool.frozen import frozen
 from segtool.settings.declaration import setting
 
 
-@dataclass(frozen=True)
+@frozen
 class AnnealSettings:
     """The cooling schedule that both solvers follow."""
 
@@ -20,7 +20,7 @@ class AnnealSettings:
     final_steps: int = setting(2, "Cooling steps after the last split.", low=1, high=1000)
 
 
-@dataclass(frozen=True)
+@frozen
 class PdcSettings:
     """Parametric distributional clustering."""
 
@@ -32,7 +32,7 @@ class PdcSettings:
     adapt_means: bool = setting(False, "Move the means of the Gaussian alphabet by eq. 10.")
 
 
-@dataclass(frozen=True)
+@frozen
 class HierSettings:
     """Hierarchical pairwise clustering."""
 

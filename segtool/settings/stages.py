@@ -1,11 +1,10 @@
 """Settings of the stages around the solvers: regions as sites, refinement, and tiles."""
 
-from dataclasses import dataclass
-
+from segtool.frozen import frozen
 from segtool.settings.declaration import setting
 
 
-@dataclass(frozen=True)
+@frozen
 class SceneSettings:
     """The mode objects, whose sites are regions bounded by edges."""
 
@@ -27,7 +26,7 @@ class SceneSettings:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class RefineSettings:
     """The spatial prior, merging and borders. The paper presets switch them off."""
 
@@ -37,7 +36,7 @@ class RefineSettings:
     min_size: int = setting(0, "Regions of fewer pixels join their best neighbour.", low=0)
 
 
-@dataclass(frozen=True)
+@frozen
 class TilingSettings:
     """Sampling for the fit, and tiles for the labels."""
 

@@ -1,6 +1,5 @@
 """Deterministic annealing as both solvers do it: cool from one phase transition to the next, splitting classes."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +8,7 @@ from segtool.data.arrays import Float32, Int32
 from segtool.data.progress import Progress
 from segtool.data.sites import SiteHistograms
 from segtool.data.solution import Trace
+from segtool.frozen import frozen
 from segtool.settings.solvers import AnnealSettings
 from segtool.solvers.transitions import Spread, class_spread
 
@@ -31,7 +31,7 @@ class System(Protocol):
         """Update every site once, and return the free energy per site."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Annealed:
     """Hard classes, none of them empty, and the order in which they arose."""
 

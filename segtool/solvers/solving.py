@@ -1,7 +1,5 @@
 """The one place that chooses between the two solvers."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from segtool.data.arrays import Float64, Int32
@@ -9,6 +7,7 @@ from segtool.data.model import Method
 from segtool.data.progress import Progress
 from segtool.data.sites import SiteHistograms
 from segtool.data.solution import Solution
+from segtool.frozen import frozen
 from segtool.settings.root import Settings
 from segtool.solvers.hier.annealing import grow_tree
 from segtool.solvers.hier.cost import level_costs
@@ -18,7 +17,7 @@ from segtool.solvers.pdc.annealing import anneal
 RUNNERS_UP = 3  # other likely k that a model keeps
 
 
-@dataclass(frozen=True)
+@frozen
 class Solved:
     """A solver's classes, and for Hier the graph on which any other tree over the same sites can be costed."""
 

@@ -5,12 +5,11 @@ of it, and Hier's χ² is a quarter of it. A class turns unstable when the tempe
 variance in that metric, so one power iteration serves both solvers.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from segtool.data.arrays import Float32, Int32
 from segtool.data.sites import SiteHistograms
+from segtool.frozen import frozen
 from segtool.numerics.compiler import callee, kernel
 
 POWER_STEPS = 4  # the sweeps that follow a split finish turning its axis
@@ -18,7 +17,7 @@ RARE_BIN = np.float32(1e-3)  # added to g, so that a few pixels in a nearly empt
 TINY = np.float32(1e-30)
 
 
-@dataclass(frozen=True)
+@frozen
 class Spread:
     """Each class's mean, and how its sites lie along its principal axis."""
 

@@ -1,7 +1,7 @@
 """Bringing a georeferenced mask or truth onto the grid of an image."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from segtool.data.arrays import Array, Bool
 from segtool.data.raster import Georeference, RasterInfo, Window
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.storage.source import Samples, Source
 
 SAME_PLACE = 0.01  # pixels; grids that differ by less are one
@@ -40,7 +41,7 @@ def on_grid_of(image: Source | RasterInfo, source: Source) -> Source:
     return replace(source, rows=image.rows, cols=image.cols, read=read, georeference=here, notes=source.notes + notes)
 
 
-@dataclass(frozen=True)
+@frozen
 class Regridded:
     """Reads a source by windows of another grid. Each pixel is placed exactly, so windows agree where they overlap."""
 

@@ -1,13 +1,12 @@
 """How much ground each pixel covers, on the ellipsoid of the image's own CRS."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from segtool.data.arrays import Array, Float64
 from segtool.data.raster import RasterInfo, Window
 from segtool.data.windows import split
+from segtool.frozen import frozen
 from segtool.labelmaps.run_lengths import Runs
 from segtool.storage.globe import WINDOW_SIDE, Globe, globe_of, grid, surveyed
 
@@ -18,7 +17,7 @@ AROUND = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])  # the corners of a cell, in
 ALONG_A_SIDE = np.sin(np.linspace(0, np.pi / 2, 9)) ** 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Ground:
     """The areas of an image's pixels, in square metres. What lies beside the globe has none."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias, overload
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from segtool.data.raster import PixelSize, Raster, RasterInfo, Tile, Window
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.settings.run import InputSettings
 from segtool.settings.units import parse_pixel_size
 from segtool.storage.arrays import file_or_array
@@ -110,7 +111,7 @@ def _with_pixel_size(source: Source, given: str | None) -> Source:
     return replace(source, pixel_size=PixelSize(x, y, z), notes=notes)
 
 
-@dataclass(frozen=True)
+@frozen
 class Origin:
     """All that is needed to open a file again, in any process."""
 
@@ -120,7 +121,7 @@ class Origin:
     versions: tuple[tuple[int, int], ...]  # the sizes and times of the image, its mask, and the files they depend on
 
 
-@dataclass(frozen=True)
+@frozen
 class FilePlane:
     """A plane of a file. Closed or pickled, it holds no pixels, and opens the file when it is read."""
 
@@ -142,7 +143,7 @@ class FilePlane:
         return FilePlane, (self.info, self.origin, self.index)
 
 
-@dataclass(frozen=True)
+@frozen
 class FilePlanes(LazyPlanes):
     """The planes of a file. Closed or pickled, they take the same small room however many they are."""
 

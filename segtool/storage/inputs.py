@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from segtool.frozen import frozen
 from segtool.storage.formats.side_files import existing
 from segtool.storage.run_folder import OUTPUT_FOLDERS, RunFolder
 from segtool.storage.suffixes import HEADERLESS_SUFFIXES, IMAGE_SUFFIXES, SHAPE_SUFFIXES, UNREADABLE_SUFFIXES
@@ -22,7 +23,7 @@ class Input:
     problem: str | None = None  # why it must fail, where that is known before it is read
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     """The images to work on, and how many other things a search passed over, by kind."""
 

@@ -1,6 +1,6 @@
 """Reading label maps and ground truth."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from segtool.data.arrays import Array, Bool
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.storage.arrays import file_or_array
 from segtool.storage.grids import on_grid_of
 from segtool.storage.run_folder import RunFolder
@@ -34,7 +35,7 @@ def find_label_files(folder: Path) -> dict[str, list[Path]]:
     return found
 
 
-@dataclass(frozen=True)
+@frozen
 class Pair:
     """A label map and its truths, all (rows, cols) integers, or (planes, rows, cols) for a stack."""
 
@@ -45,7 +46,7 @@ class Pair:
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassMap:
     """A map in memory."""
 

@@ -4,7 +4,7 @@ Samples keep the file's units. Finding black and white among them is the work of
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from segtool.data.raster import RasterInfo, Tile, Window
 from segtool.data.survey import Survey
 from segtool.data.windows import within
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.settings.run import InputSettings
 from segtool.storage.fill import find_fill
 from segtool.storage.limits import MAX_BANDS
@@ -26,7 +27,7 @@ PROBES, TAIL = 2**14, 0.001
 FLOAT32_PEAKS, FLOAT32_LEAST_RANGE = (1e-15, 1e15), 2**-14
 
 
-@dataclass(frozen=True)
+@frozen
 class Encoding:
     """What a look at its samples says of an image, or of all planes of a stack."""
 
@@ -46,7 +47,7 @@ class Encoding:
         return tuple(notes)
 
 
-@dataclass(frozen=True)
+@frozen
 class Selection:
     """The bands and pixels of a source that are to be segmented."""
 
@@ -68,7 +69,7 @@ class Selection:
         return Samples(values, None if valid is None or valid.all() else valid)
 
 
-@dataclass(frozen=True)
+@frozen
 class SourceRaster:
     """A `Raster` over any source."""
 

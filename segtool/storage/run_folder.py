@@ -1,9 +1,10 @@
 """Where each file of a run lies. NAME has / between folders and may hold dots."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
+
+from segtool.frozen import frozen
 
 Product: TypeAlias = Literal["labels", "features", "validation"]
 """What a command makes of an image. Each has its own record, so that making one never removes another."""
@@ -23,7 +24,7 @@ PRIVATE = ".segtool"  # holds locks, unfinished work and the ledgers of what was
 REPORT, FAILURE_OF = "/report", "/failure of "
 
 
-@dataclass(frozen=True)
+@frozen
 class RunFolder:
     """The paths of a run. A `suffix` is .png, or .tif for georeferenced or very large input."""
 

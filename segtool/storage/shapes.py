@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import shapely
 from segtool.data.arrays import Float64, UInt8
 from segtool.data.raster import Georeference, Window
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.storage.source import Samples, Source, decoding
 
 MAX_BYTES = 2**28  # parsed, such a file takes some gigabytes
@@ -20,7 +20,7 @@ BRUSH_RADIUS = 1.5  # pixels; a point or a line paints as a thin brush does
 GEOJSON_CRS = "OGC:CRS84"
 
 
-@dataclass(frozen=True)
+@frozen
 class Shape:
     """One feature of a file."""
 

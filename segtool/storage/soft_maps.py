@@ -1,12 +1,13 @@
 """Masks and maps of classes whose values were blurred, by lossy compression or by smooth edges."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from segtool.data.arrays import Array
 from segtool.data.raster import Window
+from segtool.frozen import frozen
 from segtool.storage.source import Samples, Source, noted
 
 STRAY_VALUES = 8  # fewer values than this, that never fill an area, may well be thin classes
@@ -53,7 +54,7 @@ def thresholded(source: Source, tone: float) -> Source:
     return noted(replace(source, bands=1, read=Threshold(source, tone).read), note)
 
 
-@dataclass(frozen=True)
+@frozen
 class Threshold:
     """Reads a source as two tones."""
 

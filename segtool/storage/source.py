@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from segtool.data.arrays import Array, Bool
 from segtool.data.raster import Georeference, PixelSize, Stack, Window
 from segtool.errors import InputError, SegtoolError
+from segtool.frozen import frozen
 from segtool.storage.formats.quiet import quietly
 
 HELD_BYTES = 2**26  # a smaller plane is decoded once, and not window by window
@@ -34,7 +35,7 @@ class NoDataError(InputError):
     """No pixel of an image is valid."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     """What a reader is asked for."""
 
@@ -43,7 +44,7 @@ class Reading:
     indices: bool = False  # the file is a map of classes: give its stored values, and not its colours
 
 
-@dataclass(frozen=True)
+@frozen
 class Samples:
     """The content of a window."""
 
@@ -55,7 +56,7 @@ class Samples:
         return Samples(through(self.values), None if self.valid is None else through(self.valid))
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """One plane of a file or an array, with what its format says about it."""
 
@@ -78,7 +79,7 @@ class Source:
         return Window(0, 0, self.rows, self.cols)
 
 
-@dataclass(frozen=True)
+@frozen
 class Contents:
     """The planes that were asked of a file or an array. They differ in nothing but their pixels."""
 

@@ -1,7 +1,6 @@
 """All that is known of a tile before any stroke is looked at. Labelling again after one more stroke starts from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from segtool.data.features import Cells, Channels
 from segtool.data.model import BandScaling
 from segtool.data.sites import Binning
 from segtool.features.histograms import count_cells
+from segtool.frozen import frozen
 from segtool.modes.guided.measures import (
     Coloured,
     Filtered,
@@ -27,7 +27,7 @@ HISTOGRAM_CELL = 8  # pixels
 GUIDE_AXES, GUIDE_BLUR, GUIDE_UNIT = 3, 0.8, 0.6  # the colour that borders follow: its σ, and its unit in usual steps
 
 
-@dataclass(frozen=True)
+@frozen
 class Gauge:
     """How tiles are measured, so that all are measured alike."""
 
@@ -36,7 +36,7 @@ class Gauge:
     projections: Projections
 
 
-@dataclass(frozen=True)
+@frozen
 class Histograms:
     """A tile's binned channels, and their histograms in cells of HISTOGRAM_CELL pixels."""
 
@@ -44,7 +44,7 @@ class Histograms:
     cells: Cells
 
 
-@dataclass(frozen=True)
+@frozen
 class Description:
     """A padded tile, on the lattice of cells."""
 

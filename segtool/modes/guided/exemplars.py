@@ -1,12 +1,13 @@
 """From strokes to the few hundred cells that stand for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 import cv2
 import numpy as np
 
 from segtool.data.arrays import Array, Float32, Int64, UInt8
+from segtool.frozen import frozen
 from segtool.modes.guided.measures import CELL
 
 LEAST, PER_STROKE, MOST = 160, 8, 640  # exemplars in all; labelling takes time in proportion to them
@@ -15,7 +16,7 @@ SQUARE = 128  # pixels
 LEAST_PIECES = 3  # a class of fewer strokes has each cut into this many, so that it is never left out altogether
 
 
-@dataclass(frozen=True)
+@frozen
 class Painted:
     """Painted cells, in the order of their strokes. A cell with two classes is listed twice. Each is (cells,)."""
 

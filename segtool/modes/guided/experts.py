@@ -1,17 +1,16 @@
 """Several regressions on the strokes, each at its own grain, trusted as far as they predict left-out strokes."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from segtool.data.arrays import Array, Float32, Int64
+from segtool.frozen import frozen
 from segtool.modes.guided.exemplars import Painted, held_out_groups
 from segtool.modes.guided.ridge import fit_ridge, predict
 from segtool.modes.guided.stacks import refine
 from segtool.modes.guided.views import Views
 
 
-@dataclass(frozen=True)
+@frozen
 class Expert:
     """One regression."""
 
@@ -42,7 +41,7 @@ EASY, FINENESS = 0.8, 2.0  # above this accuracy of colour alone, trust falls by
 LEAST_TRUST = 0.2  # of the best expert's; one with less is not asked
 
 
-@dataclass(frozen=True)
+@frozen
 class Experts:
     """The exemplars, and what each expert makes of them."""
 
@@ -51,7 +50,7 @@ class Experts:
     trust: Float32  # (2, EXPERTS): in an image without strokes, and in one with them. Each row sums to 1.
 
 
-@dataclass(frozen=True)
+@frozen
 class Trial:
     """How the strokes fared when they were left out."""
 

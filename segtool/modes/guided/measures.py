@@ -1,7 +1,6 @@
 """What is measured in each cell of 4 × 4 pixels: colour, and the filters of the lightness in three octaves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain
 
 import cv2
@@ -18,6 +17,7 @@ from segtool.features.channels import Planes, binning_for
 from segtool.features.differences import differences
 from segtool.features.gabor import gabor_magnitudes
 from segtool.features.probe import probe
+from segtool.frozen import frozen
 from segtool.modes.guided.stacks import coarsen
 from segtool.numerics.compiler import kernel
 from segtool.settings.features import FeatureSettings
@@ -33,7 +33,7 @@ ENERGY, ANISOTROPY, VALLEY, RIDGE, MOST_CURVED, LEAST_CURVED, SLOPE = range(TURN
 OCTAVE_PLANES = SLOPE + 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Coloured:
     """A padded tile's colour planes and lightness."""
 
@@ -42,14 +42,14 @@ class Coloured:
     valid: Bool | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Filtered(Coloured):
     """The same with the Gabor magnitudes. Those of each octave have half the size of the one before."""
 
     gabor: tuple[Float32, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Measures:
     """Means over the cells of a padded tile. The last two axes of each are rows and columns of cells."""
 

@@ -1,14 +1,13 @@
 """What a fit keeps of its one image, so that labelling it, or fitting it to other strokes, repeats no work."""
 
-from dataclasses import dataclass
-
 from segtool.data.model import BandScaling
+from segtool.frozen import frozen
 from segtool.modes.guided.description import Description, Gauge
 from segtool.modes.guided.measures import Coloured
 from segtool.modes.guided.scoring import Scored
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     """The tiles to which the measuring is fitted. Nothing here depends on the strokes but the choice of tiles."""
 
@@ -18,7 +17,7 @@ class Survey:
     described: dict[int, Description] | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Memory:
     """A survey of one whole image, and its scores under the strokes of the fit."""
 

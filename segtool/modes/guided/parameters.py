@@ -1,13 +1,12 @@
 """This mode's part of a model."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from segtool.data.arrays import Float32, UInt8
 from segtool.data.model import BandScaling, Discriminant, Model
 from segtool.features.bands import colour_names
 from segtool.features.channels import channel_names
+from segtool.frozen import frozen
 from segtool.modes.guided.description import Gauge
 from segtool.modes.guided.experts import EXPERTS, VIEWS, Experts
 from segtool.modes.guided.measures import FILTERS, level_count
@@ -19,7 +18,7 @@ from segtool.storage.model_file import require
 MOST_EXEMPLARS = 4096  # far more than a fit keeps
 
 
-@dataclass(frozen=True)
+@frozen
 class Looks:
     """Classes that are told apart by the look of a cell and its surroundings."""
 
@@ -29,7 +28,7 @@ class Looks:
     refit: Refit
 
 
-@dataclass(frozen=True)
+@frozen
 class GuidedParameters:
     """The classes, either as tones or as looks."""
 

@@ -5,7 +5,6 @@ even textures in large regions, they are grown from the strokes, and the discrim
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -16,6 +15,7 @@ from segtool.data.model import Discriminant
 from segtool.data.survey import spread_pixels
 from segtool.features.channels import channel_wavelengths
 from segtool.features.sites import join_cells
+from segtool.frozen import frozen
 from segtool.labelmaps.borders import border_discriminant
 from segtool.labelmaps.discriminant import LEAST_VARIANCE, class_moments, class_scores, fit_discriminant
 from segtool.labelmaps.lattice import best_classes, interior, memberships
@@ -47,7 +47,7 @@ MOST_UNEVENNESS, EVEN_SIGMA = (0.3, 0.08), 3.0  # the first limit if colour is o
 FIRST_AGREEMENT, LAST_AGREEMENT = 0.62, 0.68
 
 
-@dataclass(frozen=True)
+@frozen
 class Refit:
     """The discriminant of cells, and where that decides, the one that places the borders."""
 

@@ -1,10 +1,9 @@
 """The scores of a tile's cells: the experts' opinions, held to the strokes and spread up to edges."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from segtool.data.arrays import Float32, UInt8
+from segtool.frozen import frozen
 from segtool.modes.base import Place
 from segtool.modes.guided.description import Description
 from segtool.modes.guided.experts import Experts, expert_scores
@@ -17,7 +16,7 @@ HOLD = 1.0  # added to the score of a painted cell's class
 REACH = CELL * 2**PASSES
 
 
-@dataclass(frozen=True)
+@frozen
 class Scored:
     """Each is (classes, rows, cols)."""
 

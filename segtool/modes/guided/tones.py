@@ -5,13 +5,13 @@ pixel's own colour counts for less, and it takes one of the tones that lie flat 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, reduce
 
 import cv2
 import numpy as np
 
 from segtool.data.arrays import Array, Float32, Int64, UInt8
+from segtool.frozen import frozen
 from segtool.modes.guided.exemplars import Painted, held_out_groups
 from segtool.modes.guided.measures import blurred, mixed
 
@@ -32,7 +32,7 @@ MOST_MISFIT = 3.0  # the scatter of the painted pixels about the tones, over tha
 REACH = RADIUS + 4
 
 
-@dataclass(frozen=True)
+@frozen
 class Tones:
     """The tones, and how pixels are compared with them."""
 

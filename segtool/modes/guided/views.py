@@ -4,13 +4,13 @@ Each view is made from some of the measures, which are standardised and turned t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from segtool.data.arrays import Float32
 from segtool.data.survey import spread_pixels
+from segtool.frozen import frozen
 from segtool.modes.base import Place
 from segtool.modes.guided.measures import (
     ANISOTROPY,
@@ -43,7 +43,7 @@ PATCH, REGION = (2.0, 4), (0.7, 5)  # the firmness and passes of the two views t
 REACH = 160  # pixels from a cell to the furthest one that its views depend on
 
 
-@dataclass(frozen=True)
+@frozen
 class Projection:
     """From some measures to a view's coordinates."""
 
@@ -56,7 +56,7 @@ class Projection:
         return np.clip(coordinates, -FURTHEST, FURTHEST, out=coordinates).reshape(-1, *planes.shape[1:])
 
 
-@dataclass(frozen=True)
+@frozen
 class Projections:
     """One for each stack of `Stacks`."""
 
@@ -71,7 +71,7 @@ class Projections:
     usual_step: float  # in colour, from one cell to the next
 
 
-@dataclass(frozen=True)
+@frozen
 class Stacks:
     """The measures of each view, before they are projected."""
 

@@ -1,19 +1,18 @@
 """A tile on the small square cells of which regions are made."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from segtool.data.arrays import Bool, Float32, UInt8
 from segtool.data.features import Channels
+from segtool.frozen import frozen
 
 LEAST_HALVED_SIDE = 96  # pixels; a smaller image is cheap anyway, and would lose its details
 DRAWN_STEPS = 0.2  # at most this share of a drawing's pixels differ from the next, across or down
 STRIDE = 7  # between the pixels that are asked; it is out of step with JPEG's blocks
 
 
-@dataclass(frozen=True)
+@frozen
 class Sketch:
     """A tile's channels with one value per cell."""
 

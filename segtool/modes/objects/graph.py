@@ -1,17 +1,16 @@
 """What is measured of regions: their histograms, and the borders between them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from segtool.data.arrays import Float32, Int32, UInt8
+from segtool.frozen import frozen
 from segtool.modes.objects.cells import Sketch
 from segtool.numerics.compiler import kernel
 
 SLOTS_PER_REGION = 8  # connected regions in a plane have fewer than three borders each, so the table stays sparse
 
 
-@dataclass(frozen=True)
+@frozen
 class Borders:
     """The pairs of regions that touch, each once."""
 

@@ -1,10 +1,9 @@
 """Growing basins into regions, by joining the cheapest pair of neighbours again and again."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from segtool.data.arrays import Float32, Int32
+from segtool.frozen import frozen
 from segtool.modes.objects.graph import Borders
 from segtool.numerics.compiler import callee, kernel
 
@@ -13,7 +12,7 @@ FLAT_PRICE = 1e-4  # a border that was cheaper than this parts nothing that can 
 LARGE_SHARE = 0.02  # of the image
 
 
-@dataclass(frozen=True)
+@frozen
 class Merges:
     """The order in which regions were joined."""
 

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from segtool.data.arrays import Bool, Float32, Int32
 from segtool.data.features import Channels
+from segtool.frozen import frozen
 from segtool.modes.objects.basins import find_basins
 from segtool.modes.objects.cells import sketch_tile
 from segtool.modes.objects.edges import edge_strength
@@ -21,7 +21,7 @@ SITES_PER_CLASS = 1.5  # at least, so that the solver has a choice
 OWN_SHARE = 0.1  # of a site's histogram; the rest is that of the region in which it lies
 
 
-@dataclass(frozen=True)
+@frozen
 class RegionTree:
     """A tile's basins, and the order in which they merge."""
 
@@ -33,7 +33,7 @@ class RegionTree:
     halos: Bool  # (basins,): those that are only the rim of their region
 
 
-@dataclass(frozen=True)
+@frozen
 class RegionSites:
     """The sites of some tiles, numbered through from 0."""
 

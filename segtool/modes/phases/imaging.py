@@ -5,11 +5,11 @@ are labelled, and the tones and the blur are those with which the labels reprodu
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from segtool.data.arrays import Array, Bool, Float32
+from segtool.frozen import frozen
 from segtool.modes.phases.mixtures import Mixture
 from segtool.modes.phases.planes import blurred, gaps, noise_gain, whitening
 from segtool.modes.phases.sites import Sites
@@ -25,7 +25,7 @@ MOST_CONTRAST = 30  # the noise is at least the least gap between two phases ove
 GOLDEN_SECTION = (5**0.5 - 1) / 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Imaging:
     """How an image shows its phases."""
 

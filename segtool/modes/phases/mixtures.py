@@ -4,11 +4,10 @@ A site's tone is its phase's, plus a scatter that all phases have in common, plu
 an edge may lie far from its phase, and the tones between two phases need no phase of their own.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from segtool.data.arrays import Array, Float32
+from segtool.frozen import frozen
 from segtool.modes.phases.planes import squared_distances, whitening
 from segtool.modes.phases.sites import Sites
 from segtool.numerics.gibbs import gibbs_weights
@@ -18,7 +17,7 @@ SIZE_EXPONENT = 0.35  # of the sizes in the price of a merge. At 1 it is Ward's,
 TINY = 1e-9
 
 
-@dataclass(frozen=True)
+@frozen
 class Mixture:
     """Some phases, as the sites show them."""
 

@@ -1,11 +1,10 @@
 """The phases' part of a model."""
 
-from dataclasses import dataclass
-
 from segtool.data.arrays import Float32, UInt8
+from segtool.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Projection:
     """A linear map from a pixel's bands, divided by the white level and clipped, to a few planes."""
 
@@ -15,7 +14,7 @@ class Projection:
     high: float
 
 
-@dataclass(frozen=True)
+@frozen
 class PhaseParameters:
     """The tones of the phases, and how the image shows them. The noise is 1 in every plane.
 

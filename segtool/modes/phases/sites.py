@@ -1,12 +1,12 @@
 """The sites of this mode: small Gaussian windows on plateaus, ridges and valleys. A slope may mix two phases."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from segtool.data.arrays import Array, Bool, Float32, Int32
 from segtool.data.sites import Binning, SiteHistograms
+from segtool.frozen import frozen
 from segtool.modes.phases.planes import blurred, noise_gain
 from segtool.numerics.compiler import kernel
 
@@ -27,7 +27,7 @@ BINS, BIN_SPREAD = 16, 1.5  # a site's histogram is this many bins wide (σ), so
 NORMAL_QUARTILE = 0.6745
 
 
-@dataclass(frozen=True)
+@frozen
 class Sites:
     """Some calm pixels of a sample. Rare tones have more than their share, and weigh less for it."""
 

@@ -1,7 +1,6 @@
 """The first half of a fit: the solver's classes among a sample's sites, and the mixtures that they lead to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from segtool.data.arrays import Array, Float32, Float64
 from segtool.data.model import Method, SolverRun
 from segtool.data.progress import Progress, silent
 from segtool.data.raster import Tile
+from segtool.frozen import frozen
 from segtool.modes.phases.counting import count_scores
 from segtool.modes.phases.mixtures import Mixture, mixtures_by_count
 from segtool.modes.phases.parameters import Projection
@@ -21,7 +21,7 @@ MOST_CHOSEN = 12  # phases, where k is not given
 SURPLUS = 4  # classes that the solver finds beyond a given k, so that a small one is among them
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     """What a sample's sites say of its phases."""
 

@@ -5,11 +5,10 @@ The pixel then goes to the phases near that tone, under a Potts prior. Where the
 pixel's own counts for less, so an edge between dark and bright goes to one of those two, not to a phase between them.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from segtool.data.arrays import Array, Bool, Float32, UInt8
+from segtool.frozen import frozen
 from segtool.modes.phases.calibration import calibration
 from segtool.modes.phases.planes import blurred, gaps, gaussian, reach
 from segtool.numerics.compiler import callee, kernel
@@ -20,7 +19,7 @@ USUAL_CONTRAST, USUAL_BLUR = 4.0, 0.8
 SQUARINGS = 3  # exp(x) is taken as (1 + x/8)⁸, which runs in vector instructions and reaches 0 without denormals
 
 
-@dataclass(frozen=True)
+@frozen
 class Strengths:
     """The constants of the sweeps for one kind of image. Variances are in units of the noise's."""
 

@@ -1,20 +1,20 @@
 """The fitted numbers of this mode. `make calibrate` writes their file."""
 
 import json
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from segtool.data.arrays import Float64
+from segtool.frozen import frozen
 from segtool.modes.textures.counting import TERMS
 from segtool.modes.textures.merging import CUES
 
 FILE = Path(__file__).with_suffix(".json")
 
 
-@dataclass(frozen=True)
+@frozen
 class Calibration:
     """How merges are priced, and how k is chosen."""
 

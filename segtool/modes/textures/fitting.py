@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from segtool.data.sites import Binning
 from segtool.features.channels import channel_wavelengths, channel_windows
 from segtool.features.histograms import count_cells
 from segtool.features.sites import LatticeSites, join_cells, lattice_sites
+from segtool.frozen import frozen
 from segtool.labelmaps.borders import border_discriminant
 from segtool.modes.base import FoundClasses, Sample
 from segtool.modes.histograms import Classes, HistogramParameters, fit_histograms
@@ -31,7 +32,7 @@ MOST_CLASSES = 255
 SITES_PER_CLASS, WIDEST_STRIDE = 8, 3  # where merging follows, the lattice of sites is thinned as far as these allow
 
 
-@dataclass(frozen=True)
+@frozen
 class _Tree:
     """Leaves on the lattice, and how they group. Without `ancestors` they are the only level."""
 

@@ -4,12 +4,12 @@ The price of a pair is a product of powers of the cues below. A texture that dri
 direction in which each of them varies too, and that touch along a ragged line. Two textures differ where neither does.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from segtool.data.arrays import Bool, Float32, Float64, Int32
+from segtool.frozen import frozen
 from segtool.modes.textures.summaries import AXES, Summaries
 from segtool.numerics.compiler import callee, kernel
 
@@ -42,7 +42,7 @@ TINY = 1e-6  # keeps the log of a distance finite
 FREE, BARRED = -1e3, 1e3  # log prices below and above any other
 
 
-@dataclass(frozen=True)
+@frozen
 class Merges:
     """A tree over the classes. Its last level has joined those that look the same, and no others."""
 

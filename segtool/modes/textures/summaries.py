@@ -1,11 +1,12 @@
 """What merging knows of each class: sums over its cells, so that two classes join by one addition."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from segtool.data.arrays import Float32, Float64, UInt8
 from segtool.data.features import Cells
+from segtool.frozen import frozen
 from segtool.labelmaps.discriminant import Population, discriminant_axes
 from segtool.labelmaps.lattice import interior
 from segtool.numerics.compiler import kernel
@@ -18,7 +19,7 @@ POOLING = 1.0  # σ in cells; one cell alone holds too few pixels for the roots 
 BORDER_WEIGHT = np.float32(0.15)  # pooling has mixed a border cell with the class beyond
 
 
-@dataclass(frozen=True)
+@frozen
 class Summaries:
     """Sums over each class's cells, in which those on its border count little."""
 

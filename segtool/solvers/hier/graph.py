@@ -1,13 +1,12 @@
 """The sparse, symmetric neighbourhood on which dissimilarities are measured."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from segtool.data.arrays import Float32, Int32
 from segtool.data.sites import SiteHistograms
 from segtool.errors import SettingsError
+from segtool.frozen import frozen
 from segtool.numerics.compiler import kernel
 from segtool.settings.solvers import HierSettings
 from segtool.solvers.hier.dissimilarity import pair_dissimilarities
@@ -19,7 +18,7 @@ MOST_AUTO_PAIRS = 4_000_000  # about 110 MB
 MOST_PAIRS = 50_000_000  # about 1.4 GB while the graph is built; the paper has 614,400
 
 
-@dataclass(frozen=True)
+@frozen
 class Graph:
     """Each site's neighbours, as compressed rows. Every pair is listed at both of its sites."""
 

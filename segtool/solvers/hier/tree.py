@@ -1,14 +1,14 @@
 """The binary tree that a sequence of splits makes. Leaf ν split off from the older leaf `origins[ν]`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from segtool.data.arrays import Bool, Float64, Int32
+from segtool.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Tree:
     """Every class of every level, once. Node 0 is the root, and the split that made leaf ν made nodes 2ν - 1 and 2ν."""
 

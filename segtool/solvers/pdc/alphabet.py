@@ -5,12 +5,12 @@ circular channel, whose Gaussians wrap around 0..1.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from segtool.data.arrays import Bool, Float32, Float64
 from segtool.data.sites import Binning
+from segtool.frozen import frozen
 from segtool.numerics.compiler import kernel
 
 STRAY_SHARE = 1e-4  # of each letter is spread evenly over the bins, so that no observation is impossible
@@ -21,7 +21,7 @@ MIXTURE_STEPS = 2  # the first letters nearly fit already
 STEP_LENGTHS = (2.0, 1.0, 0.25)  # tried in turn by the line search, as multiples of EM's step
 
 
-@dataclass(frozen=True)
+@frozen
 class Alphabet:
     """Gaussians, and their integrals over the bins."""
 

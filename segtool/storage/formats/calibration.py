@@ -3,11 +3,12 @@
 import math
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 from xml.etree import ElementTree
 
 from segtool.data.raster import PixelSize
+from segtool.frozen import frozen
 from segtool.settings.units import micrometres
 
 SECONDS = {"s": 1, "sec": 1, "ms": 1e-3, "msec": 1e-3, "µs": 1e-6, "us": 1e-6, "min": 60, "h": 3600, "hr": 3600}
@@ -19,7 +20,7 @@ ZEISS_REFERENCE_COLUMNS = 1024  # the header's unnamed pixel size is that of an 
 Length = tuple[Any, str]  # a number, if there is one, and its unit
 
 
-@dataclass(frozen=True)
+@frozen
 class Calibration:
     """What a file's header says of its scales."""
 

@@ -8,7 +8,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote, unquote_to_bytes
@@ -18,6 +17,7 @@ import rasterio
 from rasterio.session import DummySession
 
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.storage.formats.quiet import quietly
 from segtool.storage.formats.side_files import existing
 from segtool.storage.formats.signatures import format_of, read_head
@@ -55,7 +55,7 @@ class UnknownFormatError(InputError):
     """No local driver recognises a file."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Checked:
     """A raster that is safe to open."""
 

@@ -1,6 +1,5 @@
 """What GDAL says of a file and its side files: its place, its nodata values and its masks."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +9,14 @@ from rasterio.enums import MaskFlags
 
 from segtool.data.arrays import Array, Bool
 from segtool.data.raster import Georeference, Window
+from segtool.frozen import frozen
 from segtool.storage.formats.gdal_access import UnknownFormatError, checked_rasters, gdal_dataset
 from segtool.storage.source import in_any_band
 
 FLOAT_TOLERANCE = 4 * 2.0**-23  # within this share of a nodata value, GDAL takes a float for it
 
 
-@dataclass(frozen=True)
+@frozen
 class GdalFacts:
     """GDAL's answers about one file."""
 

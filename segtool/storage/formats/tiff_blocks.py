@@ -1,7 +1,6 @@
 """Windows of a TIFF page, put together from its tiles or strips in bounded memory."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import product
 from pathlib import Path
@@ -14,11 +13,12 @@ from tifffile import COMPRESSION, PHOTOMETRIC
 from segtool.data.arrays import Array
 from segtool.data.raster import Window
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.storage.formats import blocks
 from segtool.storage.limits import check_decoded
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredPage:
     """Where a page's pixels lie. It outlives the open file."""
 

@@ -1,6 +1,5 @@
 """What a TIFF's samples mean: its photometric interpretation and its alpha."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
 
 from segtool.data.arrays import Array
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.storage.source import Samples
 
 JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)
@@ -25,7 +25,7 @@ D50_XYZ_TO_RGB = np.array(  # linear sRGB, by Bradford adaptation
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Colours:
     """How a page's samples become grey or RGB, then any further bands, and a validity mask."""
 

@@ -1,6 +1,5 @@
 """Which of a TIFF's pages are planes, which are channels, and which are only previews."""
 
-from dataclasses import dataclass
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -10,13 +9,14 @@ import numpy as np
 from segtool.data.arrays import Array
 from segtool.data.raster import Stack
 from segtool.errors import InputError
+from segtool.frozen import frozen
 from segtool.storage.source import StackError, chosen_planes
 
 IMAGEJ_COLOURS = 7  # more channels than ImageJ can blend may be planes whose writer named no axes
 PREVIEW_SHARE = 0.5  # a later image with at most this share of the first one's pixels is a preview or slide label
 
 
-@dataclass(frozen=True)
+@frozen
 class Plane:
     """One image of a file."""
 
@@ -24,7 +24,7 @@ class Plane:
     pages: list[int]  # in the series; one for each channel
 
 
-@dataclass(frozen=True)
+@frozen
 class Layout:
     """The planes to read, and what they form."""
 

@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
 from segtool.errors import InputError
+from segtool.frozen import frozen
 
 ADDRESS = re.compile(r"^\W*/vsi|^//|^\\\\|://", re.IGNORECASE)  # a URL, a GDAL virtual file system, a network share
 VARIABLE = re.compile(r'(NETCDF|HDF5):"?(?P<file>.+?)"?:(?://)?[\w/. -]+', re.IGNORECASE)  # one array of such a file
@@ -17,7 +17,7 @@ CRS_FIELDS = {"srs", "sourcesrs", "targetsrs", "projection"}
 UNSUPPORTED_FIELDS = {"geoloctransformer", "dempath", "processingsteps", "group", "pixelfunctioncode", "grids"}
 
 
-@dataclass(frozen=True)
+@frozen
 class VrtSource:
     """A local file that a VRT reads."""
 

@@ -4,12 +4,11 @@ A soft brush or JPEG blends a stroke's colour with its ground. So the classes ar
 the pixels that have no neighbour whose colour is further from that ground than their own.
 """
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from segtool.data.arrays import Array, Bool, Float32, Int64, UInt8
+from segtool.frozen import frozen
 
 VISIBLE = 40  # distances are in RGB; a pixel that is nearer than this to its ground is not painted
 NOISE = 6  # by which neighbours of one colour may differ
@@ -28,7 +27,7 @@ MOST_CORES = 2**18  # painted pixels that are asked whether they are cores
 NEIGHBOURS = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right]
 
 
-@dataclass(frozen=True)
+@frozen
 class ColourStrokes:
     """The classes of a picture of strokes."""
 

@@ -2,18 +2,18 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from segtool.data.arrays import UInt8
 from segtool.data.raster import Window
 from segtool.data.windows import within
+from segtool.frozen import frozen
 
 BLOCK_SIDE = 1024
 
 
-@dataclass(frozen=True)
+@frozen
 class PaintedClass:
     """A class as one file knows it. The first of the three that it has tells it from other classes."""
 
@@ -22,7 +22,7 @@ class PaintedClass:
     colour: str = ""  # #rrggbb
 
 
-@dataclass(frozen=True)
+@frozen
 class PaintedPlane:
     """`Strokes` that keep only their painted blocks, compressed, so that a huge image's take little memory."""
 
@@ -46,7 +46,7 @@ class PaintedPlane:
         return painted if painted is not None and painted.any() else None
 
 
-@dataclass(frozen=True)
+@frozen
 class Painting:
     """Strokes that share one set of classes."""
 

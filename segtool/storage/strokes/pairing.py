@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from segtool.errors import SettingsError
+from segtool.frozen import frozen
 from segtool.storage.inputs import Input, find_inputs
 from segtool.storage.suffixes import IMAGE_SUFFIXES, SHAPE_SUFFIXES
 
 
-@dataclass(frozen=True)
+@frozen
 class StrokeFiles:
     """All that a guided fit learns from."""
 
