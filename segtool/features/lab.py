@@ -25,14 +25,13 @@ BATCH = 400  # pixels, whose working arrays stay in the fastest cache
 TABLE = Path(__file__).with_name("lab_table.npy")  # (L a b, blue, green, red); calibration/lab_table.py writes it
 
 
-def lab_planes(red: Float32, green: Float32, blue: Float32) -> tuple[Float32, ...]:
-    """Return L, a and b in hundreds, from (rows, cols) planes that are clipped to 0..1."""
-    if not red.shape == green.shape == blue.shape:
-        raise ValueError("the planes differ in shape")
-    lab = tuple(np.empty(red.shape, np.float32) for _ in range(3))
+def lab_planes(rgb: Float32) -> tuple[Float32, ...]:
+    """Return the planes of L, a and b in hundreds, from (rows, cols, 3) values that are clipped to 0..1."""
+    rows, cols, _ = rgb.shape
+    lab = tuple(np.empty((rows, cols), np.float32) for _ in range(3))
     places, edges = np.empty((4, BATCH), np.int32), np.empty((4, BATCH), np.int64)
     light, a, b = (plane.ravel() for plane in lab)
-    _interpolate(red.ravel(), green.ravel(), blue.ravel(), light, a, b, _table(), places, edges)
+    _interpolate(rgb.reshape(3 * rows * cols), light, a, b, _table(), places, edges)
     return lab
 
 
@@ -72,27 +71,23 @@ def _finish(edges: Int64, places: Int32, channel: int, span: int, lowest: int, o
         out[pixel] = (np.float32(np.int32(entry)) * np.float32(span / ONE) + np.float32(lowest)) * np.float32(0.01)
 
 
-@kernel("void(f4[::1], f4[::1], f4[::1], f4[::1], f4[::1], f4[::1], i8[::1], i4[:, ::1], i8[:, ::1])")
+@kernel("void(f4[::1], f4[::1], f4[::1], f4[::1], i8[::1], i4[:, ::1], i8[:, ::1])")
 def _interpolate(
-    red: Float32,
-    green: Float32,
-    blue: Float32,
-    light: Float32,
-    a: Float32,
-    b: Float32,
-    table: Int64,
-    places: Int32,
-    edges: Int64,
+    rgb: Float32, light: Float32, a: Float32, b: Float32, table: Int64, places: Int32, edges: Int64
 ) -> None:
     """The look-ups have a loop of their own, so that the other loops use vector instructions."""
-    for start in range(0, len(red), BATCH):
+    for start in range(0, len(light), BATCH):
         part = slice(start, start + BATCH)
-        reds, greens, blues = red[part], green[part], blue[part]
-        for pixel in range(len(reds)):
-            r, g, u = _place(reds[pixel]), _place(greens[pixel]), _place(blues[pixel])
-            places[0, pixel], places[1, pixel], places[2, pixel] = r, g, u
-            places[3, pixel] = (u // PLACES * NODES + g // PLACES) * NODES + r // PLACES
-        for pixel in range(len(reds)):
+        count, colours = len(light[part]), rgb[3 * start :]
+        for pixel in range(count):
+            red, green, blue = (
+                _place(colours[3 * pixel]),
+                _place(colours[3 * pixel + 1]),
+                _place(colours[3 * pixel + 2]),
+            )
+            places[0, pixel], places[1, pixel], places[2, pixel] = red, green, blue
+            places[3, pixel] = (blue // PLACES * NODES + green // PLACES) * NODES + red // PLACES
+        for pixel in range(count):
             along, corner = places[0, pixel], np.uint32(places[3, pixel])
             for edge in range(4):
                 node = corner + np.uint32((edge // 2 * NODES + edge % 2) * NODES)
