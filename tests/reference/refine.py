@@ -81,8 +81,10 @@ def border_fields(channels, discriminant, blocky):
 
 def support(labels, scores):
     own = labels[:: confidence.CONFIDENCE_CELL, :: confidence.CONFIDENCE_CELL]
-    looks = smooth(scores, gaussian_taps(confidence.LOOK)).argmax(0) + 1
-    backing, shares = np.where(looks == own, 1, confidence.UNLIKE), np.zeros(own.shape)
+    looks, (backing, shares) = smooth(scores, gaussian_taps(confidence.LOOK)), np.zeros((2, *own.shape))
+    for row, col in np.argwhere(own):
+        look, index = looks[:, row, col], own[row, col] - 1
+        backing[row, col] = np.clip((look[index] - np.delete(look, index).max()) / confidence.CLEAR_LEAD, 0, 1)
     for row, col in np.argwhere(own):
         spot = np.zeros(own.shape)
         spot[row, col] = 1
