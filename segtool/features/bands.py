@@ -8,6 +8,7 @@ import numpy as np
 from segtool.data.arrays import Array, Bool, Float32
 from segtool.data.model import BandScaling
 from segtool.data.raster import Tile
+from segtool.features.lab import lab_planes
 from segtool.features.levels import common_range
 from segtool.features.probe import probe
 from segtool.settings.features import FeatureSettings
@@ -64,9 +65,7 @@ def colour_planes(tile: Tile, scaling: BandScaling, settings: FeatureSettings) -
     if settings.colour == "hsv":
         hue, saturation, value = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
         return (hue / 360, saturation, value), value
-    lab: tuple[Array, ...] = tuple(cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab, dst=rgb)))
-    for plane in lab:
-        plane *= np.float32(0.01)
+    lab = lab_planes(np.asarray(rgb, np.float32))
     return lab, lab[0]
 
 
