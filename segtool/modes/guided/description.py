@@ -12,7 +12,6 @@ from segtool.features.histograms import count_cells
 from segtool.frozen import frozen
 from segtool.modes.guided.measures import (
     Coloured,
-    Filtered,
     binned,
     blurred,
     filtered,
@@ -21,7 +20,7 @@ from segtool.modes.guided.measures import (
     measure,
     mixed,
 )
-from segtool.modes.guided.views import Projections, Stacks, Views, fit_projections, project, stack_measures
+from segtool.modes.guided.views import Projections, Views, fit_projections, project, stack_measures
 
 HISTOGRAM_CELL = 8  # pixels
 GUIDE_AXES, GUIDE_BLUR, GUIDE_UNIT = 3, 0.8, 0.6  # the colour that borders follow: its σ, and its unit in usual steps
@@ -37,56 +36,57 @@ class Gauge:
 
 
 @frozen
-class Histograms:
-    """A tile's binned channels, and their histograms in cells of HISTOGRAM_CELL pixels."""
-
-    channels: Channels
-    cells: Cells
-
-
-@frozen
 class Description:
-    """A padded tile, on the lattice of cells."""
+    """A padded tile, on the lattice of cells. The parts that its labelling does not need are None."""
 
     views: Views
     steps: Float32  # as `colour_steps` gives them
     cover: Float32
-    cell_colours: Float32  # (axes, rows, cols)
-    pixel_colours: Float32  # the same of each pixel
-    histograms: Histograms | None
+    histograms: Cells | None  # of HISTOGRAM_CELL pixels
+    channels: Channels | None  # from which those were counted
+    guide: Float32 | None  # (axes, rows, cols) of pixels: the colour that borders follow
 
 
 def fit_gauge(tiles: Sequence[Coloured], scaling: BandScaling) -> tuple[Gauge, list[Description]]:
-    """Fit the gauge to some tiles, and describe them with it."""
+    """Fit the gauge to some tiles, and describe them fully with it."""
     planes = [filtered(tile) for tile in tiles]
     levels, binning = fit_levels(planes), fit_bins(planes, scaling)
-    histograms = [_histograms(each, binning) for each in planes]
-    stacks = [stack_measures(measure(each, levels)) for each in planes]
+    channels, stacks = (
+        [binned(each, binning) for each in planes],
+        [stack_measures(measure(each, levels)) for each in planes],
+    )
     del planes  # free the filter responses
-    gauge = Gauge(levels, binning, fit_projections(stacks))
-    return gauge, [_described(*parts, gauge.projections) for parts in zip(tiles, stacks, histograms, strict=True)]
+    projections = fit_projections(stacks)
+    return Gauge(levels, binning, projections), [
+        Description(
+            *project(own, projections), own.cover, count_cells(bins, HISTOGRAM_CELL), bins, _guide(tile, projections)
+        )
+        for tile, own, bins in zip(tiles, stacks, channels, strict=True)
+    ]
 
 
-def describe(tile: Coloured, gauge: Gauge, with_histograms: bool) -> Description:
-    """Measure a tile."""
+def describe(tile: Coloured, gauge: Gauge, *, histograms: bool = False, textures: bool = False) -> Description:
+    """Measure a tile. The borders of `textures` need its channels, and all others its guide.
+
+    Whatever has been used is freed at once, since each stage takes several times the memory of the image.
+    """
     planes = filtered(tile)
-    measures = measure(planes, gauge.levels)
-    histograms = _histograms(planes, gauge.binning) if with_histograms else None
-    del planes  # free the filter responses
-    stacks = stack_measures(measures)
+    measures, channels = (
+        measure(planes, gauge.levels),
+        binned(planes, gauge.binning) if histograms or textures else None,
+    )
+    del planes
+    cells, channels = count_cells(channels, HISTOGRAM_CELL) if channels else None, channels if textures else None
+    stacks, cover = stack_measures(measures), measures.cover
     del measures
-    return _described(tile, stacks, histograms, gauge.projections)
+    views, steps = project(stacks, gauge.projections)
+    del stacks
+    return Description(views, steps, cover, cells, channels, None if textures else _guide(tile, gauge.projections))
 
 
-def _histograms(planes: Filtered, binning: Binning) -> Histograms:
-    channels = binned(planes, binning)
-    return Histograms(channels, count_cells(channels, HISTOGRAM_CELL))
-
-
-def _described(tile: Coloured, stacks: Stacks, histograms: Histograms | None, projections: Projections) -> Description:
-    views, steps = project(stacks, projections)
+def _guide(tile: Coloured, projections: Projections) -> Float32:
     axes = projections.colour.matrix[:GUIDE_AXES] / np.float32(GUIDE_UNIT * projections.usual_step)
-    pixels = np.empty((len(axes), *tile.light.shape), np.float32)
-    for target, weights in zip(pixels, axes, strict=True):
+    guide = np.empty((len(axes), *tile.light.shape), np.float32)
+    for target, weights in zip(guide, axes, strict=True):
         target[:] = blurred(mixed(tile.colour, weights), GUIDE_BLUR)
-    return Description(views, steps, stacks.cover, np.tensordot(axes, stacks.planes["colour"], 1), pixels, histograms)
+    return guide

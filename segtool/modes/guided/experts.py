@@ -16,15 +16,15 @@ class Expert:
 
     views: tuple[str, ...]  # which lie on one lattice
     coarseness: float  # from 0 to 1: how much fine detail it loses
-    doubt_elsewhere: float = 0  # how much less it is trusted in an image without strokes, as a logarithm
 
 
 COLOUR = Expert(("colour",), 0)
-POSITION = Expert(("region", "position"), 1, np.inf)
+POSITION = Expert(("region", "position"), 1)
+TEXTURE, GRAIN = Expert(("texture",), 0.7), Expert(("grain",), 0.7)  # with direction, and without
 EXPERTS = (  # the coarsest lattices come first
     Expert(("area", "surroundings"), 1),
-    Expert(("texture",), 0.7, 1.5),  # it leans on direction, which seldom carries over
-    Expert(("grain",), 0.7),
+    TEXTURE,
+    GRAIN,
     COLOUR,
     Expert(("detail", "spots"), 0.2),
     Expert(("detail", "patch"), 0),
@@ -38,6 +38,8 @@ RIDGE = 0.22  # for a cell that is at least half painted, in a class of average 
 CHOOSINESS = 1.5  # trust falls by a factor of e to this power where the error is twice the least
 LEAST_ERROR = 0.1  # differences between smaller errors count as if the least were this
 EASY, FINENESS = 0.8, 2.0  # above this accuracy of colour alone, trust falls by up to e to this power with coarseness
+# Direction seldom carries over to other images. It is doubted there, unless the error is much higher without it.
+DOUBT_OF_DIRECTION = (0.15, 0.4), (1.5, 0)  # that rise of the error, and the logarithm of the trust that is lost
 LEAST_TRUST = 0.2  # of the best expert's; one with less is not asked
 
 
@@ -82,9 +84,9 @@ def _trust(errors: Array, colour_accuracy: float, by_position: bool) -> Float32:
     ease = max(colour_accuracy - EASY, 0) / (1 - EASY)
     merits = -CHOOSINESS * errors / max(errors.min(), LEAST_ERROR)
     merits -= FINENESS * ease * np.array([expert.coarseness for expert in EXPERTS])
-    if not by_position:
-        merits[EXPERTS.index(POSITION)] = -np.inf
-    both = np.stack([merits - [expert.doubt_elsewhere for expert in EXPERTS], merits])
+    both, texture = np.stack([merits, merits]), EXPERTS.index(TEXTURE)
+    both[0, texture] -= np.interp(errors[EXPERTS.index(GRAIN)] - errors[texture], *DOUBT_OF_DIRECTION)
+    both[: 1 if by_position else 2, EXPERTS.index(POSITION)] = -np.inf
     trust = np.exp(both - both.max(1, keepdims=True))
     trust[trust < LEAST_TRUST] = 0
     return (trust / trust.sum(1, keepdims=True)).astype(np.float32)

@@ -124,14 +124,14 @@ def _fit_looks(
         if not sample.strokes[index].all() or np.ptp(sample.strokes[index]):  # an example says nothing of the shares
             areas += np.bincount(best_classes(own.scores, tile.cover > 0).ravel(), minlength=len(learnt) + 1)[1:]
     favour = (FAVOUR * min(trial.error / DOUBTFUL, 1) ** 0.5 * np.log(areas / areas.sum() + RARE)).astype(np.float32)
-    return Looks(survey.gauge, experts, favour, refit(tiles, trial.colour_accuracy)), trial.guesses, scored
+    return Looks(survey.gauge, experts, favour, refit(tiles, trial.colour_accuracy, one_image)), trial.guesses, scored
 
 
 def _exemplar_views(sample: Sample, survey: Survey, painted: Painted, progress: Progress) -> Views:
     assert survey.gauge and survey.described
     parts, indices = [], np.flatnonzero(np.bincount(painted.tiles)).tolist()
     for done, index in enumerate(indices, 1):
-        tile = survey.described.get(index) or describe(_coloured(sample, survey, index), survey.gauge, False)
+        tile = survey.described.get(index) or describe(_coloured(sample, survey, index), survey.gauge)
         own, views = painted[painted.tiles == index], all_views(tile, sample.places[index])
         parts.append(
             {name: at_cells(views[name], own.rows // CELL, own.cols // CELL, len(tile.cover)) for name in views}

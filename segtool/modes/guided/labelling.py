@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from segtool.data.arrays import Float32, UInt8
+from segtool.data.features import Channels
 from segtool.data.labels import LabelMaps, RequestedMaps
-from segtool.data.model import Model
+from segtool.data.model import Discriminant, Model
 from segtool.data.raster import Tile
 from segtool.labelmaps.borders import place_borders
 from segtool.modes.base import TileContext
@@ -17,6 +18,7 @@ from segtool.modes.guided.parameters import GuidedParameters
 from segtool.modes.guided.pixels import label_pixels
 from segtool.modes.guided.refitting import advice, decide
 from segtool.modes.guided.scoring import score_cells
+from segtool.modes.guided.stacks import coarsen
 from segtool.numerics.repeating import repeat
 
 ALIGNMENT = 2 * BLOCK  # OpenCV's vector loops, which round otherwise than its plain ones, then end at the same columns
@@ -61,27 +63,35 @@ def renumbered(strokes: UInt8, learnt: UInt8) -> UInt8:
 def _label_looks(
     parameters: GuidedParameters, tile: Tile, context: TileContext, memory: Memory | None, with_leads: bool
 ) -> tuple[UInt8, Float32]:
-    """What was refitted to the painted images' own labels serves those images alone."""
+    """The discriminant advises only in the painted images. Classes that are even textures it decides in any."""
     looks = parameters.looks
     assert looks
     strokes = None if context.strokes is None else renumbered(context.strokes, parameters.learnt)
+    borders = looks.refit.borders
     if memory and memory.survey.described:
         described = memory.survey.described[0]
     else:
-        described = describe(coloured(tile, parameters.scaling), looks.gauge, strokes is not None)
+        wanted = {"histograms": strokes is not None, "textures": borders is not None}
+        described = describe(coloured(tile, parameters.scaling), looks.gauge, **wanted)
     scored = memory.scored if memory and strokes is not None else None
     scored = scored or score_cells(looks.experts, described, context.place, strokes)
-    scores, histograms = scored.scores + looks.favour[:, None, None], None if strokes is None else described.histograms
-    if histograms:
-        scores += advice(looks.refit.cells, histograms.cells)
-    if histograms and looks.refit.borders:
-        channels, owners = histograms.channels, np.sign(np.arange(len(scores) + 1, dtype=np.uint8))
-        blocky = repeat(decide(looks.refit.cells, histograms.cells, scored), HISTOGRAM_CELL, channels.shape)
-        valid = np.ones(channels.shape, np.uint8) if channels.valid is None else channels.valid.astype(np.uint8)
-        classes = place_borders(channels, looks.refit.borders, blocky, owners, valid)
+    scores = scored.scores + looks.favour[:, None, None]
+    if described.histograms and (borders or strokes is not None):
+        scores += advice(looks.refit.cells, described.histograms)
+    if borders:
+        assert described.channels and described.histograms
+        cells = decide(looks.refit.cells, described.histograms, scored, strokes is not None)
+        classes = _texture_pixels(described.channels, borders, cells)
     else:
-        classes = label_pixels(scores, described.cover, described.cell_colours, described.pixel_colours)
+        assert described.guide is not None
+        classes = label_pixels(scores, described.cover, coarsen(described.guide, CELL), described.guide)
     return classes, _leads(scores, classes) if with_leads else np.zeros(0, np.float32)
+
+
+def _texture_pixels(channels: Channels, borders: Discriminant, cells: UInt8) -> UInt8:
+    valid = np.ones(channels.shape, np.uint8) if channels.valid is None else channels.valid.astype(np.uint8)
+    owners = np.sign(np.arange(len(borders.offsets) + 1, dtype=np.uint8))
+    return place_borders(channels, borders, repeat(cells, HISTOGRAM_CELL, channels.shape), owners, valid)
 
 
 def _leads(scores: Float32, classes: UInt8) -> Float32:

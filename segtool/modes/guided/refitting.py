@@ -36,13 +36,15 @@ CAP = np.float32(6)  # on a cell's evidence against a class
 ADVICE, ADVICE_SIGMA = np.float32(0.04), 0.7
 TRUST, PAINTED_TRUST = np.float32(0.5), np.float32(30)
 FIRST_EXPERT_TRUST, LAST_EXPERT_TRUST = 2.0, 0.5  # while the classes grow, and afterwards
+ELSEWHERE = 20.0  # the same in an image without strokes, where the discriminant may meet other colours
 FIRST_LOOK = 2.5  # σ of the window from which the prior starts
 PRIOR = Potts(strength=10, reach=1.2, sweeps=2)
 RADII = (6, 9, 13, 20)  # about the strokes, within which the classes are learnt in each round of growing
 LAG = 2  # cells this far apart share no filter, but mostly their class
 GAP = 8  # between tiles, which is more than any window reaches
 # The classes are even textures in large regions if they pass these, before and after growing.
-MOST_COLOUR_ACCURACY = 0.85  # classes that colour alone tells apart have no need of large regions
+# Classes that colour alone tells apart have no need of large regions. Over several images it always does worse.
+MOST_COLOUR_ACCURACY = {True: 0.85, False: 0.65}  # by whether one image is painted
 MOST_UNEVENNESS, EVEN_SIGMA = (0.3, 0.08), 3.0  # the first limit if colour is of no use, and the second if perfect
 FIRST_AGREEMENT, LAST_AGREEMENT = 0.62, 0.68
 
@@ -55,13 +57,13 @@ class Refit:
     borders: Discriminant | None
 
 
-def refit(tiles: Sequence[tuple[Description, Scored]], colour_accuracy: float) -> Refit:
+def refit(tiles: Sequence[tuple[Description, Scored]], colour_accuracy: float, one_image: bool) -> Refit:
     """Fit the discriminant to the cells of some painted tiles."""
     cells, scored, texture = _side_by_side(tiles)
     labels, count = best_classes(scored.scores, cells.cover > 0), len(scored.scores)
     first = _discriminant(cells, labels, cells.cover, count)
     if (
-        colour_accuracy > MOST_COLOUR_ACCURACY
+        colour_accuracy > MOST_COLOUR_ACCURACY[one_image]
         or _unevenness(texture, labels) > np.interp(colour_accuracy, (0, 1), MOST_UNEVENNESS)
         or _agreement(_evidence(first, cells), labels) < FIRST_AGREEMENT
     ):
@@ -81,15 +83,17 @@ def advice(discriminant: Discriminant, cells: Cells) -> Float32:
     return refine(smooth(_evidence(discriminant, cells), gaussian_taps(ADVICE_SIGMA)) * ADVICE, 2)
 
 
-def decide(discriminant: Discriminant, cells: Cells, scored: Scored) -> UInt8:
+def decide(discriminant: Discriminant, cells: Cells, scored: Scored, has_strokes: bool) -> UInt8:
     """Return the classes of the histograms' cells, under a Potts prior."""
     coarse = Scored(coarsen(scored.scores, 2), coarsen(scored.painted, 2))
-    return _decided(_evidence(discriminant, cells), cells.cover, coarse, LAST_EXPERT_TRUST)
+    return _decided(
+        _evidence(discriminant, cells), cells.cover, coarse, LAST_EXPERT_TRUST if has_strokes else ELSEWHERE
+    )
 
 
 def _side_by_side(tiles: Sequence[tuple[Description, Scored]]) -> tuple[Cells, Scored, Float32]:
     """Lay the tiles' histograms, scores and views of texture on one lattice of the histograms' cells."""
-    cells, places = join_cells([tile.histograms.cells for tile, _ in tiles if tile.histograms], GAP)
+    cells, places = join_cells([tile.histograms for tile, _ in tiles if tile.histograms], GAP)
     scored = np.zeros((2, len(tiles[0][1].scores), *cells.cover.shape), np.float32)
     texture = np.zeros((AXES, *cells.cover.shape), np.float32)
     for (tile, own), (rows, cols) in zip(tiles, places, strict=True):

@@ -27,7 +27,7 @@ LEAST_SCATTER = 1e-3  # of white
 FLAT = 0.2  # a pixel is half flat where its colour changes by this share of the least gap per pixel
 STEEP = 2.0  # how much of the squared slope is added to the variance
 SUPPORT_SIGMA, SUPPORT_WEIGHT, LEAST_SUPPORT = 1.2, 0.6, 1e-3
-LEAST_ACCURACY = 0.88  # of the left-out strokes
+FIRST_ACCURACY, LEAST_ACCURACY = 0.8, 0.88  # of the strokes by their own tones, and when they are left out
 MOST_MISFIT = 3.0  # the scatter of the painted pixels about the tones, over that of the flat probes
 REACH = RADIUS + 4
 
@@ -61,18 +61,23 @@ def fit_tones(painted: Painted, around_painted: Float32, around_probes: Float32)
 
     The strokes say where the tones lie, roughly. Probes from all over the images settle them, or refute them.
     """
-    fits = []
-    for blur in BLURS:
-        own, probes = around_painted @ _filters(blur)[0], np.moveaxis(around_probes @ _filters(blur).T, 2, 0)
-        if (seeds := _seeds(painted, own)) is None:
-            return None
-        tones = _settled(blur, *seeds, probes)
-        fits.append((tones, own @ tones.whitening))
-    gaps = np.array([tones.gap for tones, _ in fits])
+    if painted.classes.max() >= MOST_TONES:
+        return None
+    owns = [around_painted @ _filters(blur)[0] for blur in BLURS]
+    seeds = [_seeds(painted, own) for own in owns]
+    rough = [owners[_distances(own, centres).argmin(1)] for own, (centres, owners) in zip(owns, seeds, strict=True)]
+    if np.mean(rough == painted.classes, axis=1).max() < FIRST_ACCURACY:
+        return None  # most images end here, quickly
+    fits = [
+        _settled(blur, *seed, np.moveaxis(around_probes @ _filters(blur).T, 2, 0))
+        for blur, seed in zip(BLURS, seeds, strict=True)
+    ]
+    gaps = np.array([tones.gap for tones in fits])
     # Blurring removes noise, but not shading or texture, which would make the class more than a tone.
     if gaps.max() < (APART if gaps.max() >= NOISY * gaps[0] else CLEAN):
         return None
-    tones, own = fits[np.minimum(gaps, WELL_APART).argmax()]
+    best = np.minimum(gaps, WELL_APART).argmax()
+    tones, own = fits[best], owns[best] @ fits[best].whitening
     guesses = _left_out(tones, painted, own)
     misfit = np.sqrt(_distances(own, tones.centres).min(1).mean() / own.shape[1])
     return (tones, guesses) if np.mean(guesses == painted.classes) >= LEAST_ACCURACY and misfit <= MOST_MISFIT else None
@@ -99,7 +104,7 @@ def _distances(points: Array, centres: Array) -> Array:
     return np.square(points[:, None] - centres).sum(2)
 
 
-def _seeds(painted: Painted, colours: Float32) -> tuple[Array, UInt8] | None:
+def _seeds(painted: Painted, colours: Float32) -> tuple[Array, UInt8]:
     """Give each class the tone of its most typical stroke, and of any stroke that is far from all tones so far."""
     starts = painted.starts
     sizes, owners = np.diff(starts), painted.classes[starts[:-1]]
@@ -108,9 +113,9 @@ def _seeds(painted: Painted, colours: Float32) -> tuple[Array, UInt8] | None:
     scatter = np.sqrt(np.square(colours - means.repeat(sizes, 0)).mean()) + LEAST_SCATTER
     remoteness = (apart * (owners[:, None] == owners)) @ sizes
     chosen = [int(np.where(owners == owner, remoteness, np.inf).argmin()) for owner in range(owners.max() + 1)]
-    while len(chosen) <= MOST_TONES and (nearest := apart[chosen].min(0)).max() > OWN_TONE * scatter:
+    while len(chosen) < MOST_TONES and (nearest := apart[chosen].min(0)).max() > OWN_TONE * scatter:
         chosen.append(int(nearest.argmax()))
-    return (means[chosen], owners[chosen].astype(np.uint8)) if len(chosen) <= MOST_TONES else None
+    return means[chosen], owners[chosen].astype(np.uint8)
 
 
 def _settled(blur: float, centres: Array, owners: UInt8, probes: Float32) -> Tones:
