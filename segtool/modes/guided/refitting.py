@@ -137,7 +137,7 @@ def _inverse_noise(cells: Cells) -> Float32:
     places = spread_pixels(MOST_CELLS, filled.size, filled)
     others = (places + np.where(np.arange(len(places)) % 2, LAG, LAG * cols)) % filled.size
     differences = (cells.matrix.take(places, 1) - cells.matrix.take(others, 1)) * filled[others]
-    covariance = differences @ differences.T / (2 * max(np.count_nonzero(filled[others]), 1))
+    covariance = differences @ differences.T / (2 * filled[others].sum(dtype=np.float32) + 1)
     ridge = max(SHRINKAGE * np.diag(covariance).mean(), LEAST_VARIANCE)
     return inverted(covariance + np.float32(ridge) * np.eye(len(covariance), dtype=np.float32))
 
