@@ -27,7 +27,7 @@ test-portable: $(TEST)
 
 # Windows' own Python and wheels, under Wine. They are installed in WINE_HOME.
 test-windows:
-	BASE_PYTHON=$(BASE_PYTHON) .ci/windows $(WINE_HOME) -m pytest -q -rs $(ARGS)
+	BASE_PYTHON=$(BASE_PYTHON) .ci/windows $(WINE_HOME) -m pytest -q -rs --timeout 1200 $(ARGS)
 
 # Each lower bound of pyproject.toml becomes that exact version.
 test-lowest:

@@ -1,5 +1,6 @@
 """The entry point: which commands there are, and how a process ends."""
 
+import errno
 import os
 import sys
 from contextlib import suppress
@@ -70,9 +71,9 @@ class _Commands(click.Group):
             _stop(ctx, error.format_message(), error.exit_code)
         except SegtoolError as error:
             _stop(ctx, str(error), WRONG_USAGE if isinstance(error, SettingsError) else FAILED)
-        except BrokenPipeError:
-            ctx.exit(BROKEN_PIPE)
         except Exception as error:
+            if _is_closed_pipe(error):
+                ctx.exit(BROKEN_PIPE)
             import logging
 
             logging.getLogger("segtool").info("the failure in full", exc_info=True)
@@ -80,6 +81,13 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("\ninterrupted; what was finished is kept", err=True)
             ctx.exit(INTERRUPTED)
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows reports one as an invalid argument."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 def _stop(ctx: click.Context, message: str, status: int) -> NoReturn:

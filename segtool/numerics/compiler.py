@@ -66,10 +66,15 @@ def callee(function: F) -> F:
     return function
 
 
+def links() -> bool:
+    """Whether this process links kept machine code, and so can do without numba."""
+    return CAN_LINK and not _is_set(NUMBA_CACHE)
+
+
 def _load(function: Callable[..., Any], signature: Signature, source: Path, origin: bytes) -> Callable[..., Any]:
     if any(map(_is_set, DEBUGGING)):
         return _compiler().in_memory(function, signature)
-    if CAN_LINK and not _is_set(NUMBA_CACHE) and (address := _link(function, signature, source, origin)):
+    if links() and (address := _link(function, signature, source, origin)):
         return signature.function_at(address)
     try:
         return _compiler().from_numbas_cache(function, signature, lambda: _tell_once(FIRST_RUN))

@@ -1,5 +1,6 @@
 """--scheduler, against a real scheduler and two workers on loopback."""
 
+import os
 import socket
 import sys
 from contextlib import closing
@@ -12,6 +13,10 @@ from segtool.errors import SegtoolError
 from segtool.parallel import cluster
 from tests.cli.outputs import files, start, wait_until
 
+pytestmark = pytest.mark.skipif(
+    sys.platform == "win32" and "WINEPREFIX" in os.environ,
+    reason="Dask waits for ever for the coarse ticks of Windows' clock, which Wine's does not have",
+)
 COMMAND = "segment-pdc", "in", "-k", 3, "--set", "tiling.size=128"
 
 

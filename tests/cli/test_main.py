@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from segtool.cli.main import COMMANDS
+from segtool.numerics import compiler
 from tests.cli.outputs import SEGTOOL, files, start
 
 HEAVY = {"numpy", "numba", "llvmlite", "cv2", "scipy", "matplotlib"}
@@ -29,7 +30,8 @@ def test_the_main_path_loads_only_what_it_uses_and_a_skipped_image_less(run, pic
     imported(*arguments, "-o", "compiled")
     first = imported(*arguments)
     assert "cv2" in first
-    assert not first & {"numba", "scipy", "matplotlib", "rasterio", "tifffile", "jinja2", "tqdm"}
+    assert not first & {"matplotlib", "rasterio", "tifffile", "jinja2", "tqdm"}
+    assert not (compiler.links() and first & {"numba", "scipy"})  # numba's own cache needs both
     assert not imported(*arguments) & HEAVY
 
 
