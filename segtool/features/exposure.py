@@ -18,6 +18,8 @@ from segtool.frozen import frozen
 
 # `benchmarks.light` and `benchmarks.shared_model` measure these limits. An image that fits has a misfit of 0.15 to 0.6.
 ROUNDS = 6
+# Differences of exposure, in an image's spreads: one that ends a search, that needs none, and that needs no second.
+SETTLED, NEGLIGIBLE, ONE_BASIN = 0.005, 0.04, 0.15
 SAME = 0.02  # the misfit of the very same picture is below this
 CLOSE, FAR = 0.3, 1.0  # misfits: of an image of the same material, and the most that a change of exposure may leave
 CHANCE = 0.45  # a search lowers a misfit m by up to this share of m², where the exposure is right already
@@ -92,14 +94,19 @@ def find_exposure(image: Appearance, known: KnownLooks) -> Exposure:
     # With the same mix of classes as the fit, the mean and spread of all pixels say more than a few blocks can.
     gain = known.spread / image.spread or 1.0
     alike = Exposure(gain, known.mean - gain * image.mean)
+    if least < CLOSE and _apart(image, alike, best) < NEGLIGIBLE:
+        return best
     misfit = _misfit(places(alike), targets)
     few = targets[np.linspace(0, len(targets) - 1, len(image.looks)).astype(np.intp)]
     covers = _misfit(few, places(alike))
     better = misfit < least and covers < _misfit(few, places(best)) - SAME
     if better and covers < SAME_MIX * _misfit(places(alike), few) + SAME and is_plausible(alike) and misfit < CLOSE:
         best, least = alike, misfit
-    for start in (Exposure(), alike, _matching_blocks(image.looks, known.looks)):
-        exposure = _approach(image.looks, start, known, targets)
+    starts = [Exposure(), alike, _matching_blocks(image.looks, known.looks)]
+    for place, start in enumerate(starts):
+        if any(_apart(image, start, earlier) < ONE_BASIN for earlier in starts[:place]):
+            continue
+        exposure = _approach(image, start, known, targets)
         misfit = _misfit(places(exposure), targets)
         charged = _charged(misfit, exposure)
         if charged < min(least, FAR) and is_plausible(exposure):
@@ -111,6 +118,12 @@ def unfamiliar_share(image: Appearance, known: KnownLooks) -> float:
     """Return the share of an image's blocks that are far from every known one."""
     squares = _nearest(_places(image.looks, known), _places(known.looks, known))[1]
     return float(np.mean(squares > REACH**2))
+
+
+def _apart(image: Appearance, one: Exposure, other: Exposure) -> float:
+    """Return how much an image's pixels differ between two exposures, as a share of their spread."""
+    gain = one.gain - other.gain
+    return math.hypot((gain * image.mean + one.offset - other.offset) / image.spread, gain) / other.gain
 
 
 def _charged(misfit: float, exposure: Exposure) -> float:
@@ -133,10 +146,10 @@ def _matching_blocks(looks: Float32, known: Float32) -> Exposure:
     return Exposure(gain, float(known[:, 0].mean() - gain * looks[:, 0].mean()))
 
 
-def _approach(looks: Float32, exposure: Exposure, known: KnownLooks, targets: Float32) -> Exposure:
+def _approach(image: Appearance, exposure: Exposure, known: KnownLooks, targets: Float32) -> Exposure:
     """Pair each block with the nearest known one, take a Gauss-Newton step with Cauchy weights, and repeat."""
     for _ in range(ROUNDS):
-        changed = exposed(looks, exposure)
+        changed = exposed(image.looks, exposure)
         places = _places(changed, known)
         partners, squares = _nearest(places, targets)
         tone = float(changed[:, 0].mean())
@@ -147,7 +160,12 @@ def _approach(looks: Float32, exposure: Exposure, known: KnownLooks, targets: Fl
         design = np.stack([(slopes @ known.metric * roots).ravel(), (known.metric[0] * roots).ravel()], axis=1)
         log_gain, shift = np.linalg.lstsq(design, ((targets[partners] - places) * roots).ravel(), rcond=None)[0]
         step = math.exp(np.clip(log_gain, -1, 1))
-        exposure = Exposure(exposure.gain * step, (exposure.offset - tone) * step + tone + float(shift))
+        before, exposure = (
+            exposure,
+            Exposure(exposure.gain * step, (exposure.offset - tone) * step + tone + float(shift)),
+        )
+        if _apart(image, exposure, before) < SETTLED:
+            break
     return exposure
 
 
@@ -159,7 +177,6 @@ def _nearest(places: Float32, targets: Float32) -> tuple[Array, Float32]:
     """Return the index of each place's nearest target, and the squared distance to it."""
     centre = targets.mean(0)  # float32 would lose small distances between places far from 0
     centred = targets - centre
-    closeness = (places - centre) @ centred.T
-    closeness -= (centred**2).sum(1) / 2
-    partners = closeness.argmax(1)
+    asked = np.column_stack([places - centre, np.ones(len(places), np.float32)])
+    partners = (asked @ np.vstack([centred.T, np.einsum("tc,tc->t", centred, centred) / -2])).argmax(1)
     return partners, ((places - targets[partners]) ** 2).sum(1)
