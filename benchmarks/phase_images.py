@@ -83,7 +83,7 @@ def phase_image(seed: int, side: int = 256, single: bool = False) -> PhaseImage:
     truth = np.ones_like(truth) if single else truth
     tones, gap = _tones(rng, k, bands)
     blur = rng.uniform(0.2, min(1.9, size / (7 if shape is strokes else 2)))
-    noise = gap / _log_uniform(rng, 1.5, 14)
+    noise = gap / _log_uniform(rng, 1.5, 30)
     flaw = str(rng.choice(["plain", "plain", "plain", "plain", "shot", "grainy", "mottled", "jpeg"]))
     clean = gaussian_filter(tones[truth - 1], (blur, blur, 0))
     grain = rng.normal(size=clean.shape)

@@ -8,21 +8,34 @@ import numpy as np
 from segtool.data.arrays import Float64
 from segtool.modes.phases.calibration import calibration
 from segtool.modes.phases.mixtures import Mixture
+from segtool.modes.phases.planes import gaps
 
-CUES = ("constant", "gain in likelihood", "separation", "scatter left over the grain")
-LEAST_GAIN = 1e-3
+CUES = ("constant", "phases", "gain", "gain of the smallest phase", "fall of the scatter", "evenness", "weakest phase")
+SLIGHT_GAIN, SLIGHT_RATIO = 0.03, 1e-3  # added before a log is taken
 
 
-def count_scores(mixtures: Sequence[Mixture], grain: float) -> Float64:
+def count_scores(mixtures: Sequence[Mixture]) -> Float64:
     """Return the log-odds of each number of phases against one: the summed evidence for each further phase."""
-    weights = [calibration()["counting"][name] for name in CUES]
-    return np.r_[0, np.cumsum(cues(mixtures, grain) @ weights)]
+    return summed_cues(mixtures) @ np.array([calibration()["counting"][name] for name in CUES])
 
 
-def cues(mixtures: Sequence[Mixture], grain: float) -> Float64:
-    """Return the (mixtures - 1, cues) signs that a mixture's extra phase is real."""
-    rows = [
-        (np.e, max(more.likelihood - fewer.likelihood, 0) + LEAST_GAIN, 1 + more.separation**2, fewer.variance / grain)
-        for fewer, more in pairwise(mixtures)
-    ]
-    return np.log(np.reshape(rows, (-1, len(CUES))))
+def summed_cues(mixtures: Sequence[Mixture]) -> Float64:
+    """Return, as (mixtures, cues), the sums of the logs of the cues up to each mixture."""
+    cues = [np.ones(len(CUES)), *(_cues(fewer, more) for fewer, more in pairwise(mixtures))]
+    return np.log(cues).cumsum(axis=0)
+
+
+def _cues(fewer: Mixture, more: Mixture) -> Float64:
+    """Return the signs that a mixture's extra phase is real, in the order of CUES."""
+    gain, squared_gaps = max(more.likelihood - fewer.likelihood, 0), gaps(more.tones @ more.metric) ** 2
+    return np.array(
+        [
+            np.e,
+            len(more.tones),
+            gain + SLIGHT_GAIN,
+            gain / (more.areas.min() + SLIGHT_RATIO**2) + SLIGHT_GAIN,
+            fewer.variance / more.variance,
+            squared_gaps.min() / (squared_gaps.max() or 1) + SLIGHT_RATIO,
+            (squared_gaps * more.masses).min() / more.variance + SLIGHT_RATIO,
+        ]
+    )

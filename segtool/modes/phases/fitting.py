@@ -1,5 +1,6 @@
 """Fitting phases: from a survey of the sites to the model."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,8 @@ from segtool.data.hierarchy import Hierarchy
 from segtool.data.model import Method
 from segtool.data.progress import Progress
 from segtool.modes.base import FoundClasses, Sample
-from segtool.modes.phases.imaging import LEAST_BLUR, Imaging, measure_imaging
+from segtool.modes.phases.imaging import Imaging, draw_patches, measure_imaging
+from segtool.modes.phases.mixtures import PLAINLY_APART
 from segtool.modes.phases.parameters import PhaseParameters
 from segtool.modes.phases.planes import lightness
 from segtool.modes.phases.survey import MOST_CHOSEN, survey
@@ -18,7 +20,7 @@ from segtool.settings.root import Settings
 from segtool.solvers.ranking import ranked_counts, ranking_costs
 from segtool.solvers.solving import RUNNERS_UP, leaves_wanted
 
-PLAINLY_APART = 5.0  # phases with this separation are labelled one by one, even if k puts some of them in one class
+HARDLY_APART = 2.0  # about the separation of classes that only cut up an even spread of tones
 
 
 def fit(sample: Sample, method: Method, settings: Settings, progress: Progress) -> FoundClasses[PhaseParameters]:
@@ -28,12 +30,14 @@ def fit(sample: Sample, method: Method, settings: Settings, progress: Progress) 
     scores = found.scores[: min(depth, MOST_CHOSEN if settings.k == "auto" else depth)]
     counts = ranked_counts(scores)
     k = counts[0] if settings.k == "auto" else min(settings.k, len(found.mixtures))
+    # Phases that are plainly apart are labelled one by one, even if k puts some of them in one class.
     natural = found.mixtures[counts[0] - 1]
     mixture = natural if counts[0] > k > 1 and natural.separation >= PLAINLY_APART else found.mixtures[k - 1]
     if len(mixture.tones) > 1:
-        imaging = measure_imaging(found.planes, [tile.valid for tile in sample.tiles], found.sites, mixture)
+        patches = draw_patches(found.planes, [tile.valid for tile in sample.tiles], found.sites, mixture)
+        imaging = measure_imaging(patches, found.sites, mixture)
     else:
-        imaging = Imaging(mixture.tones, mixture.metric / np.sqrt(mixture.variance), LEAST_BLUR)
+        imaging = Imaging(mixture.tones, mixture.metric / np.sqrt(mixture.variance), np.zeros(1))
     metric = _phases_first(imaging)
     if method == "hier":
         leaves = divide_phases(mixture.tones @ metric, found.solver_tones @ metric, found.solver_masses, depth)
@@ -45,7 +49,9 @@ def fit(sample: Sample, method: Method, settings: Settings, progress: Progress) 
     parameters = PhaseParameters(
         projection=projection,
         tones=(imaging.tones @ metric).astype(np.float32),
+        credits=imaging.credits.astype(np.float32),
         blur=imaging.blur,
+        sureness=1.0 if k == 1 else 1 - math.exp(-((mixture.separation / HARDLY_APART) ** 2)),
         leaf_tones=tones.astype(np.float32),
         leaf_phases=phases.astype(np.uint8),
         leaf_ids=levels[-1 if method == "hier" else k - 1],

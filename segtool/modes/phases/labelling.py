@@ -52,7 +52,9 @@ def check(model: Model[PhaseParameters]) -> None:
     require(projection.matrix.shape[1:] == projection.centre.shape == (model.bands,), "projection")
     require(1 <= len(projection.matrix) <= MOST_PLANES and projection.low < projection.high, "projection")
     require(stored.tones.shape[1:] == stored.leaf_tones.shape[1:] == (len(projection.matrix),), "tones")
+    require(stored.credits.shape == (len(stored.tones),), "credits")
     require(LEAST_BLUR <= stored.blur <= MOST_BLUR, "blur")
+    require(0 <= stored.sureness <= 1, "sureness")
     require(stored.leaf_phases.shape == stored.leaf_ids.shape == (len(stored.leaf_tones),), "leaves")
     require(
         len(stored.leaf_tones) < 256 and set(stored.leaf_phases.tolist()) == set(range(len(stored.tones))), "leaves"
@@ -65,13 +67,13 @@ def _label_strip(model: Model[PhaseParameters], tile: Tile, requested: Requested
     tones = stored.tones[:, : max(1, len(stored.tones) - 1)]
     projection = replace(stored.projection, matrix=stored.projection.matrix[: tones.shape[1]])
     planes = project(tile, projection)
-    shares = unmix_image(planes, tile.valid, tones, strengths_for(tones, stored.blur))
+    shares = unmix_image(planes, tile.valid, tones, stored.credits, strengths_for(tones, stored.blur))
     phases, classes = likeliest(shares), np.zeros(256, np.uint8)
     classes[stored.leaf_phases] = model.leaf_classes[stored.leaf_ids]
     maps = LabelMaps(
         np.asarray(cv2.LUT(phases, classes), np.uint8),
         _leaves(stored, tile, phases) if requested.leaves else None,
-        _confidence(planes, tile.valid, shares, phases, tones, stored.blur) if requested.confidence else None,
+        _confidence(planes, tile.valid, shares, phases, tones, stored) if requested.confidence else None,
     )
     valid = tile.valid
     return maps if valid is None else maps.each(lambda plane: plane * valid)
@@ -92,14 +94,16 @@ def _leaves(stored: PhaseParameters, tile: Tile, phases: UInt8) -> UInt8:
 
 
 def _confidence(
-    planes: Float32, valid: Bool | None, shares: Float32, phases: UInt8, tones: Float32, blur: float
+    planes: Float32, valid: Bool | None, shares: Float32, phases: UInt8, tones: Float32, stored: PhaseParameters
 ) -> UInt8:
     """Return, from 1 to 255, a pixel's share in its phase, lowered where the labels do not reproduce the image.
 
-    The misfit is measured against the gap to the next phase, so phases that only cut up a spread of tones score low.
+    The misfit is measured against the gap to the next phase.
     """
     inside = True if valid is None else valid
-    expected = blurred(tones.T.take(phases, axis=1) * inside, blur, valid)
+    expected = blurred(tones.T.take(phases, axis=1) * inside, stored.blur, valid)
     misfits = np.square(blurred((planes - expected) * inside, LOOK, valid)).sum(axis=0)
     misfits *= (-MISFIT_WEIGHT / np.maximum(gaps(tones), 1e-6) ** 2).astype(np.float32).take(phases)
-    return np.asarray(cv2.convertScaleAbs(shares.max(axis=0) * np.exp(misfits), alpha=254, beta=1), np.uint8)
+    return np.asarray(
+        cv2.convertScaleAbs(shares.max(axis=0) * np.exp(misfits), alpha=254 * stored.sureness, beta=1), np.uint8
+    )

@@ -23,7 +23,9 @@ class PhaseParameters:
 
     projection: Projection  # the phases differ only in the first `phases - 1` planes
     tones: Float32  # (phases, planes)
+    credits: Float32  # (phases,), which keep the prior from eating into the smaller phases
     blur: float  # σ in pixels, of the image's edges
+    sureness: float  # from 0 to 1, the most confidence that a pixel can have, given how far apart the phases are
     leaf_tones: Float32  # (leaves, planes), for Hier, whose finer levels divide the phases; PDC has one per phase
     leaf_phases: UInt8  # (leaves,), from 0
     leaf_ids: UInt8  # (leaves,): Hier's leaf id, or PDC's class id

@@ -7,24 +7,26 @@ import numpy as np
 from segtool.data.arrays import Array, Bool, Float32, Int32
 from segtool.data.sites import Binning, SiteHistograms
 from segtool.frozen import frozen
-from segtool.modes.phases.planes import blurred, noise_gain
+from segtool.modes.phases.planes import blurred
 from segtool.numerics.compiler import kernel
 
 CANDIDATES = 24_000  # pixels that are looked at
 SITES = 1500
 SOLVER_SITES = 400
 SPAN_TAILS = 0.003  # the share of the pixels at either end that does not count toward the span of the tones
-RESOLVED_TONES = 30  # a window is wide enough to bring the noise down to the span over this
-NARROWEST, WIDEST = 0.6, 2.0  # σ of a window, in pixels
+WINDOWS = (0.3, 0.6, 0.9, 1.3, 2.0)  # σ in pixels
+CLEAR = 30  # the span over the noise, beyond which a wider window gains nothing
+WIDTH_PRICE = 0.15  # a wider window must raise that ratio by more than the width to this power
+GRID_SPACING, GRID_EVERY = 2.5, 8  # noise is measured between windows so many σ apart, at every so many candidates
+QUIET_SHARE, QUIET_VARIANCE = 0.1, 0.436  # this share of the variances of 9 normal values lies below this
 FINEST_TONE = 1 / 200  # of the span: smaller differences count as noise even in an image that has none
 SURROUNDINGS = 1.2  # σ in pixels, over which the squared slope is averaged into a roughness
-DOUBT = 1.0
+EDGE_REACH = 0.5  # the squared distance, in pixels and beyond the window's own, from which a slope shifts a tone
 CALM = 0.8  # a pixel is a site if its squared slope is at most this share of the roughness
 GRAIN_QUANTILE = 0.3  # this much of the sites' roughness is put down to noise and grain
 TONE_CELLS = 12  # across the span. The sites in one cell count as alike when the rare ones are favoured
 SITE_FAVOUR, SOLVER_FAVOUR = 0.7, 0.5  # a tone is drawn as often as its frequency to the power of 1 less this
 BINS, BIN_SPREAD = 16, 1.5  # a site's histogram is this many bins wide (σ), so that χ² can tell near from far
-NORMAL_QUARTILE = 0.6745
 
 
 @frozen
@@ -41,11 +43,24 @@ class Sites:
     grain: float  # the same, as told by the slopes between windows, so that it includes a coarser grain
 
 
+@frozen
+class _View:
+    """The first plane, as seen through windows of one width."""
+
+    window: float
+    span: float  # the range of the tones
+    noise: float  # their variance amid one phase
+
+    @property
+    def clarity(self) -> float:
+        return float(self.span / np.sqrt(self.noise))
+
+
 def find_sites(tiles: Sequence[Float32], valids: Sequence[Bool | None], rng: np.random.Generator) -> Sites:
     """Draw sites from tiles of (planes, rows, cols)."""
     candidates = _candidates(tiles, valids, rng)
-    deviation, span = _noise_and_span(tiles, valids, candidates)
-    window = float(np.clip(RESOLVED_TONES * deviation / span / np.sqrt(4 * np.pi), NARROWEST, WIDEST))
+    view = _best_view(tiles, valids, candidates)
+    window, span = view.window, view.span
     found = [_calm_pixels(*each, window) for each in zip(tiles, valids, candidates, strict=True)]
     tones, roughness, pixels = (np.concatenate(parts) for parts in zip(*found, strict=True))
     owners = np.repeat(np.arange(len(tiles)), [len(part[2]) for part in found])
@@ -53,16 +68,16 @@ def find_sites(tiles: Sequence[Float32], valids: Sequence[Bool | None], rng: np.
     chances = commonness**-SITE_FAVOUR
     chances = np.minimum(1, chances * (SITES / chances.sum()))
     kept = np.flatnonzero(np.diff(np.floor(chances.cumsum(dtype=np.float64) + 0.5), prepend=0))
-    grain, floor = _quantile(roughness, GRAIN_QUANTILE), (FINEST_TONE * span) ** 2
+    grain, floor = quantile(roughness, GRAIN_QUANTILE), (FINEST_TONE * span) ** 2
     widths = np.array([tile.shape[2] for tile in tiles])[owners[kept]]
     return Sites(
         tones=tones[kept],
-        doubts=np.maximum(roughness[kept] - grain, 0) * np.float32(DOUBT + window**2),
+        doubts=np.maximum(roughness[kept] - grain, 0) * np.float32(EDGE_REACH + window**2),
         shares=1 / chances[kept] / (1 / chances[kept]).sum(),
         commonness=commonness[kept],
         places=np.column_stack([owners[kept], *np.divmod(pixels[kept], widths)]).astype(np.int32),
         window=window,
-        noise=(deviation * noise_gain(window)) ** 2 + floor,
+        noise=view.noise,
         grain=grain * window**2 / tones.shape[1] + floor,
     )
 
@@ -101,23 +116,32 @@ def _candidates(tiles: Sequence[Float32], valids: Sequence[Bool | None], rng: np
     return chosen
 
 
-def _noise_and_span(
-    tiles: Sequence[Float32], valids: Sequence[Bool | None], candidates: Sequence[Array]
-) -> tuple[float, float]:
-    """Return the deviation of one pixel's noise in the first plane, and the range of that plane's tones."""
-    twists, tones = [], []
+def _best_view(tiles: Sequence[Float32], valids: Sequence[Bool | None], candidates: Sequence[Array]) -> _View:
+    """Widen the window until the tones stand clear of the noise, or until it blurs them as much as it calms that."""
+    views = []
+    for window in WINDOWS:
+        views.append(_view(tiles, valids, candidates, window))
+        if views[-1].clarity >= CLEAR:
+            break
+    return max(views, key=lambda view: min(view.clarity, CLEAR) * view.window**-WIDTH_PRICE)
+
+
+def _view(tiles: Sequence[Float32], valids: Sequence[Bool | None], candidates: Sequence[Array], window: float) -> _View:
+    """Measure the noise in the quietest grids of 3×3 windows, which are the least likely to hold an edge."""
+    spacing, tones, variances = round(GRID_SPACING * window + 0.5), [], []
     for tile, valid, pixels in zip(tiles, valids, candidates, strict=True):
-        corners = np.minimum(
-            pixels + np.array([0, 2, 2 * tile.shape[2], 2 * tile.shape[2] + 2])[:, None], tile[0].size - 1
-        )
-        values = tile[0].take(corners)
-        twist = np.abs(values[0] - values[1] - values[2] + values[3]) / 2  # blind to slopes and to straight edges
-        twists.append(twist if valid is None else twist[valid.take(corners).all(axis=0)])
-        tones.append(blurred(tile[:1], 1, valid).take(pixels))
-    ordered = np.sort(np.concatenate(tones))
+        plane, steps = blurred(tile[:1], window, valid), spacing * np.arange(-1, 2)
+        grids = (steps[:, None] * tile.shape[2] + steps).reshape(-1, 1) + pixels[::GRID_EVERY]
+        spreads = plane.take(grids, mode="clip").var(axis=0, ddof=1)
+        variances.append(spreads if valid is None else spreads[valid.take(grids, mode="clip").all(axis=0)])
+        tones.append(plane.take(pixels))
+    ordered, spreads = np.sort(np.concatenate(tones)), np.concatenate(variances)
     tails = int(SPAN_TAILS * len(ordered))
     span = float(ordered[-1 - tails] - ordered[tails]) or float(ordered[-1] - ordered[0]) or 1.0
-    return _quantile(np.concatenate(twists), 0.5) / NORMAL_QUARTILE, span
+    floor = (FINEST_TONE * span) ** 2
+    noisy = spreads[spreads > floor / 100]  # a saturated area says nothing of the noise in the rest
+    noise = quantile(noisy, QUIET_SHARE) / QUIET_VARIANCE if 2 * len(noisy) > len(spreads) else 0
+    return _View(window, span, noise + floor)
 
 
 def _calm_pixels(tile: Float32, valid: Bool | None, pixels: Array, window: float) -> tuple[Float32, Float32, Array]:
@@ -173,6 +197,7 @@ def _commonness(tones: Float32, span: float) -> Float32:
     return np.bincount(flat)[flat].astype(np.float32)
 
 
-def _quantile(values: Array, share: float) -> float:
+def quantile(values: Array, share: float) -> float:
+    """Return the value that this share of some lie below, or 0 of none. It is quicker than NumPy's."""
     place = int(share * len(values))
     return float(np.partition(values, place)[place]) if len(values) else 0.0

@@ -1,6 +1,7 @@
 """The first half of a fit: the solver's classes among a sample's sites, and the mixtures that they lead to."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -32,7 +33,11 @@ class Survey:
     solver_tones: Array  # (classes, planes), of the solver's own classes
     solver_masses: Array  # (classes,)
     mixtures: tuple[Mixture, ...]  # [k - 1] has k phases
-    scores: Float64  # [k - 1] is the log-odds of k phases against one
+
+    @cached_property
+    def scores(self) -> Float64:
+        """[k - 1] is the log-odds of k phases against one."""
+        return count_scores(self.mixtures)
 
 
 def survey(tiles: Sequence[Tile], method: Method, settings: Settings, progress: Progress = silent) -> Survey:
@@ -50,4 +55,4 @@ def survey(tiles: Sequence[Tile], method: Method, settings: Settings, progress: 
     tones = members @ site_tones / masses[:, None]
     mixtures = mixtures_by_count(sites, tones, masses, most)
     run = SolverRun(histograms, solution, tuple(f"component {plane + 1}" for plane in range(tones.shape[1])))
-    return Survey(projection, planes, sites, run, tones, masses, tuple(mixtures), count_scores(mixtures, sites.grain))
+    return Survey(projection, planes, sites, run, tones, masses, tuple(mixtures))

@@ -13,8 +13,8 @@ from segtool.modes.phases.calibration import calibration
 from segtool.modes.phases.planes import blurred, gaps, gaussian, reach
 from segtool.numerics.compiler import callee, kernel
 
-SWEEPS = 4
-CONTRASTS = (1.0, 20.0)  # the range of the least gap between two phases, over the noise, that was calibrated
+SWEEPS = 3
+CONTRASTS = (1.5, 30.0)  # the range of the least gap between two phases, over the noise, that was calibrated
 USUAL_CONTRAST, USUAL_BLUR = 4.0, 0.8
 SQUARINGS = 3  # exp(x) is taken as (1 + x/8)⁸, which runs in vector instructions and reaches 0 without denormals
 
@@ -47,37 +47,40 @@ def strengths_for(tones: Array, blur: float, weights: dict[str, list[float]] | N
     return Strengths(**values)
 
 
-def unmix(smoothed: Float32, valid: Bool | None, tones: Array, strengths: Strengths) -> Float32:
+def unmix(smoothed: Float32, valid: Bool | None, tones: Array, credits: Array, strengths: Strengths) -> Float32:
     """Return (phases, rows, cols) shares, which are 0 where a pixel is not valid.
 
     `smoothed` is the (planes, rows, cols) image after `strengths.smoothing`, and `tones` are (phases, planes).
+    A phase's credit is taken off each squared distance to its tone.
     """
     planes, rows, cols = smoothed.shape
-    if tones.shape[1] != planes or (valid is not None and valid.shape != (rows, cols)):  # the kernel checks no bounds
-        raise ValueError("the image, its mask and the tones must agree in their planes and pixels")
+    if tones.shape != (len(credits), planes) or (valid is not None and valid.shape != (rows, cols)):
+        raise ValueError("the image, its mask and the tones must agree in their sizes")  # the kernels check no bounds
     phases, tones = len(tones), np.array(tones, np.float32, order="C")
+    credits = np.array(credits, np.float32)
     inside = np.ones((rows, cols), bool) if valid is None else np.array(valid, order="C")
     taps = gaussian(strengths.neighbourhood)[reach(strengths.neighbourhood) :]
     shares = np.empty((phases, rows, cols), np.float32)
     near, moved, lines = (np.zeros((count, cols), np.float32) for count in (phases, planes, 3))
-    _first_guess(smoothed, inside, tones, strengths.first_variance, shares, near, moved, lines)
-    earlier, padded = np.empty((phases, len(taps), cols), np.float32), np.zeros(cols + 2 * len(taps), np.float32)
+    _first_guess(smoothed, inside, tones, credits, strengths.first_variance, shares, near, moved, lines)
+    earlier, padded = np.zeros((phases, len(taps) + 1, cols), np.float32), np.zeros(cols + 2 * len(taps), np.float32)
     constants = strengths.step, strengths.variance, strengths.edge_variance, strengths.prior
     for _ in range(SWEEPS):
-        _sweep(smoothed, inside, tones, taps, *constants, shares, earlier, padded, near, moved, lines)
+        _sweep(smoothed, inside, tones, credits, taps, *constants, shares, earlier, padded, near, moved, lines)
     return shares
 
 
-def unmix_image(planes: Float32, valid: Bool | None, tones: Array, strengths: Strengths) -> Float32:
+def unmix_image(planes: Float32, valid: Bool | None, tones: Array, credits: Array, strengths: Strengths) -> Float32:
     """Smooth an image, and unmix it."""
-    return unmix(blurred(planes, strengths.smoothing, valid), valid, tones, strengths)
+    return unmix(blurred(planes, strengths.smoothing, valid), valid, tones, credits, strengths)
 
 
-@kernel("void(f4[:, :, ::1], b1[:, ::1], f4[:, ::1], f4, f4[:, :, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1])")
+@kernel("void(f4[:, :, ::1], b1[:, ::1], f4[:, ::1], f4[::1], f4, f4[:, :, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1])")
 def _first_guess(
     smoothed: Float32,
     valid: Bool,
     tones: Float32,
+    credits: Float32,
     variance: float,
     shares: Float32,
     scores: Float32,
@@ -90,17 +93,18 @@ def _first_guess(
         for phase in range(len(scores)):
             _fill(scores[phase], 0)
         _fill(lines[0], 0.5 / variance)
-        _assign(scores, moved, tones, valid[row], shares, row, lines)
+        _assign(scores, moved, tones, credits, valid[row], shares, row, lines)
 
 
 @kernel(
-    "void(f4[:, :, ::1], b1[:, ::1], f4[:, ::1], f4[::1], f4, f4, f4, f4,"
+    "void(f4[:, :, ::1], b1[:, ::1], f4[:, ::1], f4[::1], f4[::1], f4, f4, f4, f4,"
     " f4[:, :, ::1], f4[:, :, ::1], f4[::1], f4[:, ::1], f4[:, ::1], f4[:, ::1])"
 )
 def _sweep(
     smoothed: Float32,
     valid: Bool,
     tones: Float32,
+    credits: Float32,
     taps: Float32,
     step: float,
     variance: float,
@@ -113,7 +117,7 @@ def _sweep(
     moved: Float32,
     lines: Float32,
 ) -> None:
-    """All pixels change at once, yet in place: `earlier` keeps the old shares of the last few rows."""
+    """All pixels change at once, yet in place: `earlier` keeps the old shares of the last rows, and 0s."""
     phases, rows, cols = shares.shape
     spread, total, mean = lines[0], lines[1], lines[2]
     for row in range(rows):
@@ -144,7 +148,7 @@ def _sweep(
             line = near[phase]
             for col in range(cols):
                 line[col] *= prior
-        _assign(near, moved, tones, valid[row], shares, row, lines)
+        _assign(near, moved, tones, credits, valid[row], shares, row, lines)
 
 
 @callee
@@ -152,23 +156,25 @@ def _blur_row(plane: Float32, earlier: Float32, row: int, taps: Float32, padded:
     """Blur one row of a plane whose rows above have since changed. What lies outside is 0."""
     count, middle = len(taps), padded[len(taps) : -len(taps)]
     _copy(plane[row], earlier[row % count])
-    _fill(middle, 0)
-    for tap in range(count):
-        if tap <= row:
-            _add(earlier[(row - tap) % count], taps[tap], middle)
-        if 0 < tap < len(plane) - row:
-            _add(plane[row + tap], taps[tap], middle)
-    _fill(result, 0)
-    _add(middle, taps[0], result)
+    _scale(plane[row], taps[0], middle)
     for tap in range(1, count):
-        left, right, weight = padded[count - tap :], padded[count + tap :], taps[tap]
-        for col in range(len(result)):
-            result[col] += weight * (left[col] + right[col])
+        below = plane[row + tap] if row + tap < len(plane) else earlier[count]
+        _add_pair(earlier[(row - tap) % count] if tap <= row else earlier[count], below, taps[tap], middle)
+    _scale(middle, taps[0], result)
+    for tap in range(1, count):
+        _add_pair(padded[count - tap :], padded[count + tap :], taps[tap], result)
 
 
 @callee
 def _assign(
-    scores: Float32, moved: Float32, tones: Float32, valid: Bool, shares: Float32, row: int, lines: Float32
+    scores: Float32,
+    moved: Float32,
+    tones: Float32,
+    credits: Float32,
+    valid: Bool,
+    shares: Float32,
+    row: int,
+    lines: Float32,
 ) -> None:
     """Set a row's shares ∝ exp(score - weight × squared distance to the tone), with the weights in `lines[0]`."""
     weights, best, total = lines[0], lines[1], lines[2]
@@ -176,6 +182,7 @@ def _assign(
     _fill(total, 0)
     for phase in range(len(scores)):
         score = scores[phase]
+        _add(weights, credits[phase], score)
         for plane in range(len(moved)):
             tone, level = moved[plane], tones[phase, plane]
             for col in range(len(score)):
@@ -209,6 +216,18 @@ def _fill(line: Float32, value: float) -> None:
 def _copy(source: Float32, target: Float32) -> None:
     for col in range(len(target)):
         target[col] = source[col]
+
+
+@callee
+def _scale(source: Float32, weight: float, target: Float32) -> None:
+    for col in range(len(target)):
+        target[col] = weight * source[col]
+
+
+@callee
+def _add_pair(first: Float32, second: Float32, weight: float, target: Float32) -> None:
+    for col in range(len(target)):
+        target[col] += weight * (first[col] + second[col])
 
 
 @callee
