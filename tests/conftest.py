@@ -63,7 +63,13 @@ def run(tmp_path, monkeypatch, loaded_kernels):
 
 
 @pytest.fixture
-def dask(tmp_path):
+def dask_can_start():
+    if sys.platform == "win32" and "WINEPREFIX" in os.environ:
+        pytest.skip("Dask waits for ever for the coarse ticks of Windows' clock, which Wine's does not have")
+
+
+@pytest.fixture
+def dask(tmp_path, dask_can_start):
     """Start a scheduler, and yield its address, its process, and a function that adds a worker."""
     home, processes = tmp_path / "cluster", []
     home.mkdir()

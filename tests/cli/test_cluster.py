@@ -1,6 +1,5 @@
 """--scheduler, against a real scheduler and two workers on loopback."""
 
-import os
 import socket
 import sys
 from contextlib import closing
@@ -13,10 +12,6 @@ from segtool.errors import SegtoolError
 from segtool.parallel import cluster
 from tests.cli.outputs import files, start, wait_until
 
-pytestmark = pytest.mark.skipif(
-    sys.platform == "win32" and "WINEPREFIX" in os.environ,
-    reason="Dask waits for ever for the coarse ticks of Windows' clock, which Wine's does not have",
-)
 COMMAND = "segment-pdc", "in", "-k", 3, "--set", "tiling.size=128"
 
 
@@ -71,6 +66,7 @@ def test_a_scheduler_that_dies_is_one_line_and_a_pool_without_it_says_the_same(r
             list(idle.map(max, [1]))
 
 
+@pytest.mark.usefixtures("dask_can_start")
 def test_a_scheduler_that_does_not_answer_is_named_with_the_way_out(run, picture, monkeypatch):
     picture("in/a.png")
     monkeypatch.setattr(cluster, "WAIT_SECONDS", 0.2)
