@@ -1,6 +1,7 @@
 """A figure for publication: the image beside its classes, with a scale bar and a legend of names and shares."""
 
 import io
+import math
 import textwrap
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ from matplotlib.patches import Patch, Rectangle
 from segtool.data.arrays import UInt8
 from segtool.data.record import ClassRecord
 from segtool.frozen import frozen
+from segtool.report.pictures import resize_picture
 from segtool.report.sheet import FONT, printable
 
 WIDTH, TALLEST_PANEL, GAP = 7.0, 4.5, 0.08  # in inches; the width is that of a journal's page
@@ -56,9 +58,7 @@ def _laid_out(picture: UInt8, painted: UInt8, classes: Sequence[ClassRecord], ex
     across, down = width / size[0], width * shape / size[1]
     panels = figure.add_axes((0, 1 - down, across, down)), figure.add_axes((1 - across, 0, across, down))
     for axes, shown in zip(panels, (picture, painted), strict=True):
-        # A small picture keeps its own pixels, and a large one is averaged.
-        how = "none" if shown.shape[1] <= width * DPI else "antialiased"
-        axes.imshow(shown, extent=(0, extent.width, extent.height, 0), aspect="auto", interpolation=how)
+        axes.imshow(_at_most(shown, math.ceil(width * DPI)), extent=(0, extent.width, extent.height, 0), aspect="auto", interpolation="none")
         axes.set_axis_off()
     _draw_scale_bar(panels[0], extent, extent.width / width)
     entries = [_entry(entry) for entry in classes]
@@ -74,6 +74,12 @@ def _laid_out(picture: UInt8, painted: UInt8, classes: Sequence[ClassRecord], ex
         title=caption or None,
     )
     return figure
+
+
+def _at_most(picture: UInt8, cols: int) -> UInt8:
+    """A small picture keeps its own pixels. A large one is averaged here, since matplotlib takes seconds over it."""
+    factor = cols / picture.shape[1]
+    return picture if factor >= 1 else resize_picture(picture, (math.ceil(picture.shape[0] * factor), cols))
 
 
 def _entry(entry: ClassRecord) -> str:

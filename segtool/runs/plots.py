@@ -5,7 +5,6 @@ from pathlib import Path
 from segtool.data.hierarchy import Validation
 from segtool.data.model import Fit
 from segtool.engine.validation import validate_model
-from segtool.report.solver_plots import histogram_plot, trace_plot
 from segtool.report.tree_plots import stability_plot, tree_plot
 from segtool.runs.previews import Preview, read_previews
 from segtool.storage.atomic import write_bytes
@@ -16,6 +15,8 @@ def write_plots(folder: RunFolder, name: str, fit: Fit) -> list[Path]:
     """Write what `--save plots` asks for. The image's previews must be in the folder."""
     written = []
     if run := fit.solver_run:
+        from segtool.report.solver_plots import histogram_plot, trace_plot  # only these need matplotlib
+
         written.append(_write(folder, name, "trace", trace_plot(name, run.solution.trace)))
         written.append(
             _write(folder, name, "histograms", histogram_plot(name, run.sites, run.solution, run.channel_names))

@@ -9,7 +9,6 @@ import reprlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
-from difflib import get_close_matches
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
@@ -126,6 +125,8 @@ def _items(value: Any) -> list[Any]:
 
 def _advice(name: str, kind: Any) -> str:
     """Name the likeliest setting, in this section or below it, or else list the section."""
+    from difflib import get_close_matches
+
     own = {field.name: field.name for field in fields(kind)}
     sections = [field for field in fields(kind) if is_dataclass(field.type)]
     below = {inner.name: f"{outer.name}.{inner.name}" for outer in sections for inner in fields(outer.type)}  # type: ignore[arg-type]
