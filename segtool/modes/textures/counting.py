@@ -10,6 +10,7 @@ import numpy as np
 from segtool.data.arrays import Array, Float64
 from segtool.modes.textures.merging import CUES, Merges
 
+MOST_CHOSEN = 32  # the weights were fitted to fewer classes than this
 BEFORE = 10  # merges, whose mean price tells the noise of this image
 USUAL = 23  # the last merges, whose mean cues describe the image as a whole
 
@@ -66,6 +67,7 @@ def count_scores(merges: Merges, weights: Float64) -> Float64:
     far = np.minimum(cues["distance from smaller"], cues["distance from larger"]) > FAR
     evidence = np.where(far & (cues["colour overlap"] < OWN_COLOUR), np.maximum(evidence, PLAIN), evidence)
     evidence = np.where(cues["border strip"], np.minimum(evidence, -PLAIN), evidence)
+    evidence[MOST_CHOSEN - 1 :] = -np.inf
     return np.r_[0, evidence.cumsum()]
 
 

@@ -32,7 +32,8 @@ def test_a_count_scores_the_evidence_of_the_merges_that_it_leaves_undone(count):
     merges = Merges(None, rng.uniform(-2, 0.2, (count, len(CUES))), rng.normal(0, 40, count), 3000.0)
     weights = rng.normal(size=len(counting.TERMS))
     evidence = [weights @ [literal_term(merges, term, k) for term in counting.TERMS] for k in range(1, count + 1)]
-    assert counting.count_scores(merges, weights) == pytest.approx([sum(evidence[:k]) for k in range(count + 1)])
+    expected = [sum(evidence[:k]) if k < counting.MOST_CHOSEN else -np.inf for k in range(count + 1)]
+    assert counting.count_scores(merges, weights) == pytest.approx(expected)
 
 
 def noisy(tones, truth, noise):
