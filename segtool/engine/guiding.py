@@ -1,7 +1,7 @@
 """Fitting a model to strokes, on a sample that is drawn where they are."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import cv2
@@ -10,7 +10,7 @@ import numpy as np
 from segtool.data.arrays import Array, Int32, UInt8
 from segtool.data.model import Fit
 from segtool.data.progress import Progress, silent
-from segtool.data.raster import Raster, Tile, Window
+from segtool.data.raster import Raster, RasterInfo, Tile, Window
 from segtool.data.strokes import Strokes
 from segtool.data.windows import grow, split, whole, within
 from segtool.engine.choice import Choice, choose_scale
@@ -28,6 +28,7 @@ from segtool.settings.root import Settings
 BLOCK = 128  # pixels; the strokes of such a square are taken or left together
 DISTRICT = 8 * BLOCK  # the chosen blocks of such a square are read as one tile
 MOST_BLOCKS = 400  # with their margins, these bound the time of a fit
+FEW_IMAGES = 16
 WHOLE_PIXELS = 1536**2  # one image of no more is taken whole
 
 
@@ -56,7 +57,9 @@ def fit_guided(
         lit = light_images(images, replace(settings.input, match_exposure=False) if pure else settings.input)
         scale, features = _working_scale(lit[0], settings), None
     working = [scaled_strokes(own, raster.info, as_fraction(scale)) for raster, own in painted]
-    sample = replace(draw_painted(lit, working, scale, np.random.default_rng(settings.seed)), features=features)
+    infos, rng = [scaled(raster, scale).info for raster in images], np.random.default_rng(settings.seed)
+    sample = draw_painted(infos, working, lambda place: scaled(lit[place.image], scale).read(place.window), rng)
+    sample = replace(sample, features=features)
     fit = fit_sample(sample, lit, Choice("guided", scale), "guided", settings, progress)
     return fit if len(rasters) == 1 else replace(fit, initial=None)
 
@@ -75,32 +78,32 @@ def _working_scale(raster: Raster, settings: Settings) -> float:
 
 
 def draw_painted(
-    rasters: Sequence[Raster], strokes: Sequence[Strokes], scale: float, rng: np.random.Generator
+    infos: Sequence[RasterInfo], strokes: Sequence[Strokes], read: Callable[[Place], Tile], rng: np.random.Generator
 ) -> Sample:
     """Return tiles that hold the strokes, with the surroundings that their features need. None is read yet.
 
-    An image that is no larger than a district is taken whole. The `strokes` are at the working scale.
+    All arguments are at the working scale. A few images that are no larger than a district are taken whole.
     """
-    if len(rasters) == 1 and (info := scaled(rasters[0], scale).info).rows * info.cols <= WHOLE_PIXELS:
-        places, painted = [Place(whole(info), (info.rows, info.cols))], [_read(strokes[0], whole(info))]
-        return Sample(_Tiles(rasters, scale, places), True, tuple(places), tuple(painted))
-    found = [_painted_blocks(scaled(rasters[image], scale), own, image) for image, own in enumerate(strokes)]
+    if len(infos) == 1 and (info := infos[0]).rows * info.cols <= WHOLE_PIXELS:
+        place = Place(whole(info), (info.rows, info.cols))
+        return Sample(_Tiles(read, [place]), True, (place,), (_read(strokes[0], place.window),))
+    found = [_painted_blocks(info, strokes[image], image) for image, info in enumerate(infos)]
     districts = defaultdict(list)
     for image, row, col in _chosen(np.concatenate(found), rng).tolist():
         districts[image, row * BLOCK // DISTRICT, col * BLOCK // DISTRICT].append((row, col))
     places, painted = [], []
     for (image, *_), blocks in districts.items():
-        info = scaled(rasters[image], scale).info
-        corner, far = np.min(blocks, 0) * BLOCK, (np.max(blocks, 0) + 1) * BLOCK
+        info, corner, far = infos[image], np.min(blocks, 0) * BLOCK, (np.max(blocks, 0) + 1) * BLOCK
         window = grow(Window(*corner.tolist(), *(far - corner).tolist()), REACH, info, ALIGNMENT)
-        window = whole(info) if max(info.rows, info.cols) <= DISTRICT else window
+        if len(districts) <= FEW_IMAGES and max(info.rows, info.cols) <= DISTRICT:
+            window = whole(info)
         everything, kept = _read(strokes[image], window), np.zeros((window.rows, window.cols), np.uint8)
         for row, col in blocks:
             part = within(Window(row * BLOCK, col * BLOCK, BLOCK, BLOCK), window).slices
             kept[part] = everything[part]
         places.append(Place(window, (info.rows, info.cols), image))
         painted.append(kept)
-    return Sample(_Tiles(rasters, scale, places), False, tuple(places), tuple(painted))
+    return Sample(_Tiles(read, places), False, tuple(places), tuple(painted))
 
 
 def _read(strokes: Strokes, window: Window) -> UInt8:
@@ -108,10 +111,10 @@ def _read(strokes: Strokes, window: Window) -> UInt8:
     return np.zeros((window.rows, window.cols), np.uint8) if painted is None else painted
 
 
-def _painted_blocks(raster: Raster, strokes: Strokes, image: int) -> Int32:
+def _painted_blocks(info: RasterInfo, strokes: Strokes, image: int) -> Int32:
     """Return a row (class, image, block's row, block's column) for each class in each block."""
     found = [np.zeros((0, 4), np.int32)]
-    for window in split(whole(raster.info), DISTRICT, DISTRICT):
+    for window in split(whole(info), DISTRICT, DISTRICT):
         if (painted := strokes.read(window)) is not None:
             found += [
                 np.array([(label, image, *block)], np.int32) for label, *block in _classes_by_block(painted, window)
@@ -152,13 +155,11 @@ def _turns(keys: Array) -> Array:
 class _Tiles(Sequence[Tile]):
     """Each is read when it is asked for, so that only a few are in memory."""
 
-    rasters: Sequence[Raster]
-    scale: float
+    read: Callable[[Place], Tile]
     places: Sequence[Place]
 
     def __len__(self) -> int:
         return len(self.places)
 
     def __getitem__(self, index: int) -> Tile:  # type: ignore[override]
-        place = self.places[index]
-        return scaled(self.rasters[place.image], self.scale).read(place.window)
+        return self.read(self.places[index])

@@ -11,11 +11,6 @@ from tests.modes.guided.test_mode import land
 
 
 @dataclass
-class Unread:
-    info: RasterInfo
-
-
-@dataclass
 class Squares:
     """Strokes that are squares of 3 × 3 pixels, by their corners; and a class for all else."""
 
@@ -37,8 +32,8 @@ class Squares:
 
 
 def drawn(side, strokes):
-    rasters = [Unread(RasterInfo("huge", side, side, 1, False, 255))] * len(strokes)
-    return draw_painted(rasters, strokes, 1.0, np.random.default_rng(0))
+    infos = [RasterInfo("huge", side, side, 1, False, 255)] * len(strokes)
+    return draw_painted(infos, strokes, None, np.random.default_rng(0))
 
 
 def test_strokes_anywhere_on_a_huge_raster_are_each_sampled_once():
@@ -70,6 +65,15 @@ def test_images_beyond_those_that_are_held_in_memory_teach_their_classes(monkeyp
     strokes = [truths[0] * (truths[0] == 1), truths[1] * (truths[1] == 2), truths[2] * (truths[2] == 3)]
     model = segtool.fit(list(images[:3]), strokes=strokes)
     assert np.mean(model.apply(images[3]).labels != truths[3]) < 0.06
+
+
+def test_a_class_that_lies_beyond_the_surveyed_images_is_not_held_back(monkeypatch):
+    monkeypatch.setattr(fitting, "SURVEY_PIXELS", 1)
+    (first, one), (second, other) = land(0), land(1)
+    first = np.where((one == 3)[..., None], first[one == 1][0], first)
+    second = np.where((other == 1)[..., None], second[other == 2][0], second)
+    looks = segtool.fit([first, second], strokes=[one * (one < 3), other * (other > 1)])._model.parameters.looks
+    assert np.ptp(looks.favour) == 0 and not looks.refit.cells.table.any()
 
 
 def test_examples_that_differ_only_in_brightness_keep_their_difference():

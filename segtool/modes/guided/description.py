@@ -71,12 +71,10 @@ def describe(tile: Coloured, gauge: Gauge, *, histograms: bool = False, textures
     Whatever has been used is freed at once, since each stage takes several times the memory of the image.
     """
     planes = filtered(tile)
-    measures, channels = (
-        measure(planes, gauge.levels),
-        binned(planes, gauge.binning) if histograms or textures else None,
-    )
-    del planes
+    channels = binned(planes, gauge.binning) if histograms or textures else None
     cells, channels = count_cells(channels, HISTOGRAM_CELL) if channels else None, channels if textures else None
+    measures = measure(planes, gauge.levels)
+    del planes
     stacks, cover = stack_measures(measures), measures.cover
     del measures
     views, steps = project(stacks, gauge.projections)

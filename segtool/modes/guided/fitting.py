@@ -7,10 +7,11 @@ import numpy as np
 from segtool.data.arrays import Float32, Float64, Int64, UInt8
 from segtool.data.model import InitialLabels, Method
 from segtool.data.progress import Progress
-from segtool.data.survey import spread_pixels
+from segtool.data.raster import Tile
+from segtool.data.survey import GOLDEN_SECTION, spread_pixels
 from segtool.errors import InputError
 from segtool.features.bands import fit_scaling
-from segtool.labelmaps.lattice import best_classes
+from segtool.labelmaps.lattice import best_classes, present
 from segtool.modes.base import FoundClasses, Sample
 from segtool.modes.guided.description import describe, fit_gauge
 from segtool.modes.guided.exemplars import MOST, Painted, joined, painted_cells, thinned
@@ -37,10 +38,10 @@ def fit(sample: Sample, method: Method, settings: Settings, progress: Progress) 
     assert settings.k != "auto"
     survey = sample.features.survey if sample.whole and sample.features else _survey(sample)
     painted, around_painted = _exemplars(sample, survey)
-    present, classes = np.unique(painted.classes, return_inverse=True)
-    if len(present) < 2:
+    numbers, classes = np.unique(painted.classes, return_inverse=True)
+    if len(numbers) < 2:
         raise InputError(TOO_FEW)
-    learnt, painted = (present + 1).astype(np.uint8), replace(painted, classes=classes)
+    learnt, painted = (numbers + 1).astype(np.uint8), replace(painted, classes=classes)
     tones = looks = None
     scored: dict[int, Scored] = {}
     if found := fit_tones(painted, around_painted, _probes(survey)):
@@ -63,15 +64,17 @@ def fit(sample: Sample, method: Method, settings: Settings, progress: Progress) 
 
 
 def _survey(sample: Sample) -> Survey:
-    """Read as many tiles as may be held, evenly spread over the sample."""
-    areas = np.array([strokes.size for strokes in sample.strokes])
-    count = max(1, int(len(areas) * min(1, SURVEY_PIXELS / areas.sum())))
-    tiles = {}
-    for part in np.array_split(np.arange(len(areas)), count):
-        for index in part.tolist():
-            if (tile := sample.tiles[index]).valid is None or tile.valid.any():
-                tiles[index] = tile
-                break
+    """Read as many tiles as may be held: first one for each class, and then others from all over the sample."""
+    spread = np.argsort(np.arange(len(sample.strokes)) * GOLDEN_SECTION % 1).tolist()
+    holders: dict[int, int] = {}
+    for index in reversed(spread) if len(spread) > 1 else ():
+        holders |= dict.fromkeys(np.flatnonzero(present(sample.strokes[index], 255)).tolist(), index)
+    tiles: dict[int, Tile] = {}
+    room = SURVEY_PIXELS
+    for index in dict.fromkeys([*holders.values(), *spread]):
+        size = sample.strokes[index].size
+        if (size <= room or not tiles) and ((tile := sample.tiles[index]).valid is None or tile.valid.any()):
+            tiles[index], room = tile, room - size
     if not tiles:
         raise InputError(TOO_FEW)
     scaling = fit_scaling(list(tiles.values()))
@@ -115,7 +118,7 @@ def _fit_looks(
     assert survey.gauge and survey.described
     one_image = len({place.image for place in sample.places}) == 1
     experts, trial = fit_experts(_exemplar_views(sample, survey, painted, progress), painted, len(learnt), one_image)
-    scored, areas, tiles = {}, np.full(len(learnt), 1e-9), []
+    scored, areas, tiles = {}, np.zeros(len(learnt)), []
     for index, tile in survey.described.items():
         scored[index] = own = score_cells(
             experts, tile, sample.places[index], renumbered(sample.strokes[index], learnt)
@@ -123,7 +126,8 @@ def _fit_looks(
         tiles.append((tile, own))
         if not sample.strokes[index].all() or np.ptp(sample.strokes[index]):  # an example says nothing of the shares
             areas += np.bincount(best_classes(own.scores, tile.cover > 0).ravel(), minlength=len(learnt) + 1)[1:]
-    favour = (FAVOUR * min(trial.error / DOUBTFUL, 1) ** 0.5 * np.log(areas / areas.sum() + RARE)).astype(np.float32)
+    shares = areas / areas.sum() if areas.all() else np.ones_like(areas)  # a class may lie beyond the surveyed tiles
+    favour = (FAVOUR * min(trial.error / DOUBTFUL, 1) ** 0.5 * np.log(shares + RARE)).astype(np.float32)
     return Looks(survey.gauge, experts, favour, refit(tiles, trial.colour_accuracy, one_image)), trial.guesses, scored
 
 

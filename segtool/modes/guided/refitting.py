@@ -18,7 +18,7 @@ from segtool.features.sites import join_cells
 from segtool.frozen import frozen
 from segtool.labelmaps.borders import border_discriminant
 from segtool.labelmaps.discriminant import LEAST_VARIANCE, class_moments, class_scores, fit_discriminant
-from segtool.labelmaps.lattice import best_classes, interior, memberships
+from segtool.labelmaps.lattice import best_classes, interior, memberships, present
 from segtool.labelmaps.prior import Potts, mean_field
 from segtool.modes.guided.description import Description
 from segtool.modes.guided.measures import FILTERS
@@ -45,8 +45,9 @@ GAP = 8  # between tiles, which is more than any window reaches
 # The classes are even textures in large regions if they pass these, before and after growing.
 # Classes that colour alone tells apart have no need of large regions. Over several images it always does worse.
 MOST_COLOUR_ACCURACY = {True: 0.85, False: 0.65}  # by whether one image is painted
-MOST_UNEVENNESS, EVEN_SIGMA = (0.3, 0.08), 3.0  # the first limit if colour is of no use, and the second if perfect
-FIRST_AGREEMENT, LAST_AGREEMENT = 0.62, 0.68
+MOST_UNEVENNESS, EVEN_SIGMA = (0.3, 0.12), 3.0  # the first limit if colour is of no use, and the second if perfect
+COLOUR_AGREEMENT = 0.88  # such classes must fill their regions this well from the start
+FIRST_AGREEMENT, LAST_AGREEMENT = 0.62, 0.65
 
 
 @frozen
@@ -61,12 +62,14 @@ def refit(tiles: Sequence[tuple[Description, Scored]], colour_accuracy: float, o
     """Fit the discriminant to the cells of some painted tiles."""
     cells, scored, texture = _side_by_side(tiles)
     labels, count = best_classes(scored.scores, cells.cover > 0), len(scored.scores)
+    if not present(labels, count).all():  # it could only speak against a class that it has not seen
+        table = np.zeros((count, *cells.frequencies.shape[:2]), np.float32)
+        return Refit(Discriminant(table, np.zeros(count, np.float32)), None)
     first = _discriminant(cells, labels, cells.cover, count)
-    if (
-        colour_accuracy > MOST_COLOUR_ACCURACY[one_image]
-        or _unevenness(texture, labels) > np.interp(colour_accuracy, (0, 1), MOST_UNEVENNESS)
-        or _agreement(_evidence(first, cells), labels) < FIRST_AGREEMENT
-    ):
+    by_colour = colour_accuracy > MOST_COLOUR_ACCURACY[one_image]
+    if _agreement(_evidence(first, cells), labels) < (
+        COLOUR_AGREEMENT if by_colour else FIRST_AGREEMENT
+    ) or _unevenness(texture, labels) > np.interp(colour_accuracy, (0, 1), MOST_UNEVENNESS):
         return Refit(first, None)
     labels = _grown(cells, scored, labels)
     grown = _discriminant(cells, labels, _inner_weights(labels, cells), count)

@@ -97,7 +97,7 @@ def stack_measures(measures: Measures) -> Stacks:
     """Pool the measures at each grain. Cells without data count for nothing."""
     colour, octaves, cover = measures.colour, measures.octaves, measures.cover
     unpooled = np.concatenate([colour, *octaves[:, : RIDGE + 1], measures.levels])
-    sums, weights = coarsen(unpooled if cover.all() and cover.min() == 1 else unpooled * cover, 2), coarsen(cover, 2)
+    sums, weights = coarsen(unpooled if cover.min() == 1 else unpooled * cover, 2), coarsen(cover, 2)
     texture = local_means(sums, weights, TEXTURE_SIGMA)
     sums, weights = coarsen(sums, 2), coarsen(weights, 2)
     area, surroundings = (local_means(sums, weights, sigma) for sigma in (AREA_SIGMA, SURROUNDINGS_SIGMA))
