@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
@@ -21,12 +21,14 @@ from segtool.parallel.workers import Pool, T, Work
 from segtool.report.overview import class_name, least_sure, missing_outputs, stroke_advice
 from segtool.runs.batch import Batch
 from segtool.runs.failures import forget_deleted
-from segtool.runs.summary import Summary, write_report
 from segtool.runs.task import Outcome, Task
 from segtool.settings.resolve import to_mapping
 from segtool.settings.root import Settings
 from segtool.storage.inputs import Input, find_inputs, source_path
 from segtool.storage.run_folder import RunFolder
+
+if TYPE_CHECKING:
+    from segtool.runs.summary import Summary
 
 Describe: TypeAlias = Callable[[Record, RunFolder], str]  # an image's result in words
 Data: TypeAlias = Callable[[Record], dict[str, Any]]  # and for --json
@@ -202,12 +204,14 @@ def _advise(record: Record, confidences: dict[str, float | None], terminal: Term
 
 def _write_report(
     folder: RunFolder, mapper: Mapper, progress: Progress, *, overwrite: bool, just_failed: set[str]
-) -> Summary:
+) -> "Summary":
+    from segtool.runs.summary import write_report
+
     forget_deleted(folder, just_failed)
     return write_report(folder, overwrite)
 
 
-def _show_report(summary: Summary, folder: RunFolder, just_failed: int, terminal: Terminal) -> None:
+def _show_report(summary: "Summary", folder: RunFolder, just_failed: int, terminal: Terminal) -> None:
     for refusal in summary.refusals:
         terminal.error(refusal)
     if summary.files:

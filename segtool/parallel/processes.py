@@ -21,6 +21,7 @@ from typing import Any
 
 from segtool.data.progress import Progress
 from segtool.errors import SegtoolError
+from segtool.parallel.heap import keep_freed_memory
 from segtool.parallel.resources import fitting_memory, usable_cores
 from segtool.parallel.workers import T, Work, attempt, thread_mapper
 
@@ -28,7 +29,6 @@ SPAWN = "SEGTOOL_SPAWN"  # set to 1, it starts workers afresh on Linux too, as o
 FORKS = sys.platform == "linux" and os.environ.get(SPAWN, "0") in ("", "0")
 CONTEXT: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
 KILLED = -9  # the exit code of a process that the system ended, as it does when memory runs out
-KEPT_BLOCK_BYTES = 31 * 2**20  # just below the largest block that glibc agrees to keep
 FIRST_JOB_THRESHOLD = 200_000  # that job imports the libraries, in which the garbage collector would find nothing
 PROGRESS_SECONDS = 0.2  # between a worker's reports, each of which wakes the parent
 
@@ -36,6 +36,7 @@ PROGRESS_SECONDS = 0.2  # between a worker's reports, each of which wakes the pa
 @dataclass
 class _Worker:
     process: Any
+    work: Work[Any] | None = None  # the last that it was sent, and still has
     job: int | None = None  # the index of the item in hand
     cores: int = 1  # that the pool used when it handed that item out
 
@@ -83,9 +84,11 @@ class ProcessPool:
     def _send(self, index: int, work: Work[Any], item: Any) -> None:
         idle = [pipe for pipe, worker in self._workers.items() if worker.job is None]
         pipe = idle[0] if idle else self._start()
-        self._workers[pipe].job, self._workers[pipe].cores = index, self._cores
+        worker = self._workers[pipe]
+        worker.job, worker.cores = index, self._cores
         with suppress(ConnectionError):  # `_listen` will find it dead
-            pipe.send((work, item))
+            pipe.send((None if work is worker.work else work, item))
+        worker.work = work
         if self._fit_memory and not idle and len(self._workers) == 1:  # only now, so that the first job need not wait
             self._cores = fitting_memory(self._cores)
 
@@ -172,29 +175,23 @@ class _Outbox(logging.Handler):
 def _serve(pipe: Connection, cores: int, share: Any, log_level: int) -> None:
     """Run jobs until killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    _keep_freed_memory()
+    keep_freed_memory()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     outbox, logger = _Outbox(pipe), logging.getLogger("segtool")
     logger.handlers, logger.propagate = [outbox], False
     logger.setLevel(log_level)
     usual = gc.get_threshold()
     gc.set_threshold(FIRST_JOB_THRESHOLD)
+    work: Any = None
     with suppress(EOFError):
         while True:
-            work, item = pipe.recv()
+            new_work, item = pipe.recv()
+            work = new_work or work
             with thread_mapper(cores, lambda: share.value) as mapper:
                 outbox.send("result", attempt(work, item, mapper, outbox.progress))
             if gc.get_threshold() != usual:
                 gc.freeze()
                 gc.set_threshold(*usual)
-
-
-def _keep_freed_memory() -> None:
-    """Stop glibc from giving freed arrays back to the system, only to fault them in again for the next image.
-
-    Once a large block has been freed, it keeps up to twice as much for reuse. The block's pages are never touched.
-    """
-    bytes(KEPT_BLOCK_BYTES)
 
 
 def _die_with_parent() -> None:

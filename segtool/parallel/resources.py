@@ -20,7 +20,7 @@ MEMORY_FILES = (
 def usable_cores() -> int:
     """Return the number of cores that this process may keep busy."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min([cores, *_quotas()])
+    return min([cores, *_quotas()]) if cores > 1 else 1
 
 
 def fitting_memory(cores: int) -> int:

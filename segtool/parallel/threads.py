@@ -14,14 +14,16 @@ _libraries = ThreadpoolController().select(user_api="blas")  # finds what is loa
 _lock = threading.Lock()
 _restore = ExitStack()
 _users = 0
+_limited = False
 
 
 @contextmanager
 def single_threaded() -> Iterator[None]:
     """Limit both libraries. Where a limit is the whole process's, it is lifted when the last caller leaves."""
-    global _users
+    global _users, _limited
     with _lock:
-        if not _users:
+        if not _users and max([cv2.getNumThreads(), *(one.num_threads for one in _libraries.lib_controllers)]) > 1:
+            _limited = True
             _in_passing_thread(_limit_process)
         _users += 1
     try:
@@ -30,7 +32,8 @@ def single_threaded() -> Iterator[None]:
     finally:
         with _lock:
             _users -= 1
-            if not _users:
+            if not _users and _limited:
+                _limited = False
                 _in_passing_thread(_restore.close)
 
 

@@ -58,7 +58,12 @@ def _laid_out(picture: UInt8, painted: UInt8, classes: Sequence[ClassRecord], ex
     across, down = width / size[0], width * shape / size[1]
     panels = figure.add_axes((0, 1 - down, across, down)), figure.add_axes((1 - across, 0, across, down))
     for axes, shown in zip(panels, (picture, painted), strict=True):
-        axes.imshow(_at_most(shown, math.ceil(width * DPI)), extent=(0, extent.width, extent.height, 0), aspect="auto", interpolation="none")
+        axes.imshow(
+            _at_most(shown, math.ceil(width * DPI)),
+            extent=(0, extent.width, extent.height, 0),
+            aspect="auto",
+            interpolation="none",
+        )
         axes.set_axis_off()
     _draw_scale_bar(panels[0], extent, extent.width / width)
     entries = [_entry(entry) for entry in classes]

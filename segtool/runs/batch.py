@@ -13,12 +13,12 @@ from segtool.data.progress import Mapper, Progress
 from segtool.data.record import Record
 from segtool.errors import InputError, SegtoolError
 from segtool.frozen import frozen
+from segtool.parallel.heap import use_huge_pages
 from segtool.parallel.workers import Pool
 from segtool.runs.failures import note_outcome
 from segtool.runs.records import read_record, write_record
 from segtool.runs.resuming import earlier_result, is_complete, with_outputs
 from segtool.runs.staging import Stage, check_destination, staging, sweep
-from segtool.runs.summary import withdraw_page
 from segtool.runs.task import Job, Outcome, Task
 from segtool.settings.resolve import differences, to_mapping
 from segtool.settings.root import Settings
@@ -29,6 +29,7 @@ from segtool.storage.inputs import Input
 from segtool.storage.run_folder import Product, RunFolder, is_record
 from segtool.version import VERSION
 
+DEFAULTS = to_mapping(Settings())
 LIBRARIES = ("numpy", "llvmlite", "cv2")  # those whose arithmetic decides a result
 
 
@@ -67,6 +68,7 @@ class Batch:
         if (old := self._earlier(image, record)) and is_complete(self.folder, old, task.settings):
             return Outcome("skipped", old)
 
+        use_huge_pages()
         from segtool.parallel.threads import single_threaded
         from segtool.storage.images import open_planes
 
@@ -76,9 +78,11 @@ class Batch:
             if (old := self._earlier(image, record)) and is_complete(self.folder, old, task.settings):
                 return Outcome("skipped", old)  # another process was quicker
             stage.check(self._stale(stage, record, old))  # again when publishing; now it saves the work
-            settings = with_outputs(task.settings, old) if old else task.settings
+            settings = task.settings
+            if old:
+                settings = with_outputs(settings, old)
+                record = replace(record, settings=to_mapping(settings))
             record = replace(record, rows=info.rows, cols=info.cols, bands=info.bands, white_level=info.white)
-            record = replace(record, settings=to_mapping(settings))
             with single_threaded():
                 record = task.work(Job(image.name, planes, settings, stage.folder, record, mapper, progress))
             timings = {"read": reading, **record.timings, "total": time.perf_counter() - began}
@@ -105,7 +109,7 @@ class Batch:
             strokes=self.task.strokes,
             settings=settings,
             versions={"segtool": VERSION},
-            changed_settings=differences(to_mapping(Settings()), settings),
+            changed_settings=differences(DEFAULTS, settings),
         )
 
     def _earlier(self, image: Input, record: Record) -> Record | None:
@@ -117,6 +121,8 @@ class Batch:
         write_record(path, record)
         last, stale = stage.folder.relative(path), self._stale(stage, record, old)
         if self.task.product == "labels" and old is None and stale and self.folder.report.exists():
+            from segtool.runs.summary import withdraw_page
+
             stage.check([*record.files, *stale])
             withdraw_page(self.folder)
         stage.publish([*record.files, last], sorted(stale, key=lambda file: not is_record(file)))
