@@ -18,6 +18,7 @@ NEARLY = 2.5  # a soft image whose detail ends within this factor of a photograp
 # A photograph grows softer as it gets more pixels, and a map or a slide does not. So an image's fineness times the
 # reduction that objects needs is the detail that this mode would lose. For photographs it is about 0.3.
 MOST_LOST_DETAIL = 1.0
+MILD = 0.5  # a reduction to this scale leaves enough of a fine texture
 LEAST_WINDOWED_PIXELS = 80 * 80  # fewer hold too few windows for the histograms of textures
 
 
@@ -54,7 +55,7 @@ def _survey_small(part: Raster, scales: dict[str, float]) -> Survey:
 
 
 def _survey_large(part: Raster, scales: dict[str, float], with_views: bool) -> Survey:
-    """Fine detail is judged from close up alone, since from afar it blurs into flat areas."""
+    """Fine detail that a reduction would blur into flat areas is judged from close up alone."""
     patches, reduced = _patches(part), scales["objects"]
     contrasts = octave_contrasts(patches)
     fine, detailed = fineness(contrasts, patches), max(0.5 ** empty_octaves(contrasts), reduced)
@@ -66,7 +67,7 @@ def _survey_large(part: Raster, scales: dict[str, float], with_views: bool) -> S
     close = patches if detailed == 1 else _patches(scaled(part, detailed))
     if fine / reduced > MOST_LOST_DETAIL:
         return Survey(scales, ("objects",), (close,))
-    if fine >= FINE:
+    if fine >= FINE and reduced < MILD:
         return Survey(scales, (), (close,))
     overview = read_all(scaled(part, reduced))
     if _valid_pixels(overview) < LEAST_WINDOWED_PIXELS:
