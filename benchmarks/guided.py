@@ -17,7 +17,7 @@ import segtool
 from benchmarks import forest
 from benchmarks.mosaics import read_picture
 from benchmarks.painting import paint
-from benchmarks.sets import FileCase, _paired, stored_sets
+from benchmarks.sets import FileCase, paired, stored_sets
 from benchmarks.tables import print_table
 from benchmarks.timing import machine, medians, one_core
 from segtool.data.arrays import Array
@@ -175,7 +175,7 @@ def main(parts, data, script, peer, starts, half) -> None:
     def chosen(sets: Sets, which: slice) -> Sets:
         return {name: cases[which] or cases for name, cases in sets.items() if name.startswith((*starts.split(","),))}
 
-    everything = {folder.parent.name: _paired(folder.parent) for folder in sorted(data.glob("scenes/*/strokes"))}
+    everything = {folder.parent.name: paired(folder.parent) for folder in sorted(data.glob("scenes/*/strokes"))}
     scenes = chosen(everything, HALVES[half])
     collections = chosen({name: everything[name] for name in COLLECTIONS if name in everything}, HALVES["all"])
     mosaics = chosen({name: cases for name, cases in stored_sets(data).items() if name in MOSAICS}, HALVES[half])

@@ -56,15 +56,16 @@ Case = FileCase | MosaicCase
 def stored_sets(data: Path) -> dict[str, Sequence[Case]]:
     """Return each DATA/bench/SET whose images/ and truth/ are paired by name."""
     folders = {images.parent.name: images.parent for images in sorted(data.glob("bench/*/images"))}
-    return {name: _paired(folders[name]) for name in dict.fromkeys([*filter(folders.get, KNOWN_ORDER), *folders])}
+    return {name: paired(folders[name]) for name in dict.fromkeys([*filter(folders.get, KNOWN_ORDER), *folders])}
 
 
 def scene_sets(data: Path) -> dict[str, list[FileCase]]:
     """Return the real scenes in DATA/scenes. In their truth, 0 means not labelled."""
-    return {name: _paired(data / "scenes" / name) for name in SCENES if (data / "scenes" / name).is_dir()}
+    return {name: paired(data / "scenes" / name) for name in SCENES if (data / "scenes" / name).is_dir()}
 
 
-def _paired(folder: Path) -> list[FileCase]:
+def paired(folder: Path) -> list[FileCase]:
+    """Return the images of a folder that has images/ and truth/, paired by name."""
     images, truths = (find_label_files(folder / part) for part in ("images", "truth"))
     return [FileCase(images[key][0], truths[key][0]) for key in images]
 

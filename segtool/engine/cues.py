@@ -24,6 +24,7 @@ DRIFT_LAG = 4  # blocks between two windows that are compared
 FAINT = 0.02  # in standard deviations of tone, or in log contrast: what is less counts as nothing
 BLANK = 1e-3  # a block with less contrast than this has none
 LEAST_FILLED = 0.15  # if no more than this share of the blocks is clear of blank areas, those are the picture itself
+STRIP = 32  # rows that are converted at once, which stay in the cache
 SPOTS = 1536  # places at which colours are compared
 NEAR, FAR = 2, 24  # pixels from a spot to the two beside it, and to a distant one
 TONES = 4  # to which the spots are rounded
@@ -43,6 +44,8 @@ def measure_cues(tiles: Sequence[Tile]) -> dict[str, float]:
 
 def _stacked(tiles: Sequence[Tile]) -> Tile:
     """Lay the tiles one below another, each mirrored up to whole blocks."""
+    if len(tiles) == 1 and tiles[0].valid is None and min(tiles[0].shape) >= BLOCK:
+        return tiles[0]  # it is quicker to leave its last rows and columns out
     margins = [(0, -side % BLOCK) for side in tiles[0].shape]
     pixels = np.concatenate([np.pad(tile.pixels, [*margins, (0, 0)], "symmetric") for tile in tiles])
     if all(tile.valid is None for tile in tiles):
@@ -53,17 +56,17 @@ def _stacked(tiles: Sequence[Tile]) -> Tile:
 
 
 def _main_tone(image: Tile) -> Float32:
-    """Return the bands' first principal component, standardised, and continued into the holes."""
+    """Return the bands' first principal component, in whole blocks, standardised and continued into the holes."""
     samples = probe([image.pixels], image.valid, 4)[0].astype(np.float64)
     mean = samples.mean(0)
     variances, axes = np.linalg.eigh((samples - mean).T @ (samples - mean) / len(samples))
     axis = axes[:, -1] * np.sign(axes[:, -1].sum() or 1) / max(np.sqrt(abs(variances[-1])), BLANK * image.white)
-    tone = cv2.transform(image.pixels.astype(np.float32, copy=False), np.r_[axis, -mean @ axis][None])
-    return (
-        np.asarray(tone, np.float32)
-        if image.valid is None
-        else brightness(Tile(tone[..., None], image.valid, 1, False))
-    )
+    rows, cols = (side // BLOCK * BLOCK for side in image.shape)
+    tone, weights = np.empty((rows, cols), np.float32), np.r_[axis, -mean @ axis][None]
+    for top in range(0, rows, STRIP):
+        strip = np.s_[top : min(top + STRIP, rows), :cols]
+        cv2.transform(image.pixels[strip].astype(np.float32), weights, tone[strip])
+    return tone if image.valid is None else brightness(Tile(tone[..., None], image.valid, 1, False))
 
 
 def _shrink(plane: Array, times: int) -> Array:
@@ -127,17 +130,19 @@ def _differences(planes: Float32, used: Bool, lag: int) -> Float32:
 
 
 @cache
-def _chances() -> Array:
-    return np.random.default_rng(0).random((4, SPOTS))
+def _chances() -> tuple[Array, Array, Array]:
+    """Return for each spot a number below 1 that picks its block, and (4, spots) steps down and across from its corner."""
+    which, down, across, turn = np.random.default_rng(0).random((4, SPOTS))
+    lags, angles = np.array([[0], [NEAR], [-NEAR], [FAR]]), 2 * np.pi * turn
+    steps = np.floor([down * BLOCK + lags * np.sin(angles), across * BLOCK + lags * np.cos(angles)]).astype(np.intp)
+    return which, steps[0], steps[1]
 
 
 def _spots(image: Tile, used: Bool) -> Float32:
     """Return (4, spots, bands): the sums of 2 × 2 pixels in the used blocks, in no order, and of those near and far."""
-    blocks, (which, down, across, turn), (height, width) = np.flatnonzero(used), _chances(), image.shape
+    blocks, (which, down, across), (height, width) = np.flatnonzero(used), _chances(), image.shape
     block_rows, block_cols = np.divmod(blocks[(which * len(blocks)).astype(np.intp)], used.shape[1])
-    lags = np.array([[0], [NEAR], [-NEAR], [FAR]])
-    rows = ((block_rows + down) * BLOCK + lags * np.sin(2 * np.pi * turn)).clip(0, height - 2).astype(np.intp)
-    cols = ((block_cols + across) * BLOCK + lags * np.cos(2 * np.pi * turn)).clip(0, width - 2).astype(np.intp)
+    rows, cols = (block_rows * BLOCK + down).clip(0, height - 2), (block_cols * BLOCK + across).clip(0, width - 2)
     places = rows * width + cols + np.array([0, 1, width, width + 1])[:, None, None]
     if image.valid is not None and (whole := image.valid.take(places).all((0, 1))).any():
         places = places[..., whole]

@@ -1,5 +1,7 @@
 """How likely each cell is to lie on the outline of something."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -44,10 +46,18 @@ def _relative(plane: Array, valid: Bool) -> Array:
 
 def _blur(planes: Array, valid: Bool, sigma: float) -> Float32:
     """Average each plane's valid cells with Gaussian weights."""
-    taps, cover = gaussian_taps(sigma), valid.astype(np.float32)
-    sums = smooth(planes * cover, taps)
-    sums /= smooth(cover, taps) + np.float32(1e-12)
+    taps = gaussian_taps(sigma)
+    if valid.all():
+        sums, weights = smooth(planes, taps), _full_cover(valid.shape, sigma)
+    else:
+        sums, weights = smooth(planes * valid, taps), smooth(valid.astype(np.float32), taps) + np.float32(1e-12)
+    sums /= weights
     return sums
+
+
+@lru_cache(maxsize=3)
+def _full_cover(shape: tuple[int, int], sigma: float) -> Float32:
+    return smooth(np.ones(shape, np.float32), gaussian_taps(sigma))
 
 
 def _squared_slopes(planes: Array, valid: Bool, sigma: float) -> Float32:
@@ -55,5 +65,5 @@ def _squared_slopes(planes: Array, valid: Bool, sigma: float) -> Float32:
     blurred = _blur(planes, valid, sigma)
     for plane in blurred:
         along, across = (cv2.Sobel(plane, -1, x, 1 - x, ksize=1, borderType=cv2.BORDER_REPLICATE) for x in (0, 1))
-        plane[:] = along * along + across * across
+        np.add(np.square(along, out=along), np.square(across, out=across), out=plane)
     return blurred
