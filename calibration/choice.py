@@ -30,7 +30,7 @@ from segtool.storage.arrays import array_raster
 TARGET = CALIBRATION
 FULL_SET = 20  # a set of fewer images counts for less, and one of more counts as one set
 WEIGHTS = {
-    "bsds": 5,
+    "bsds": 6,
     "aerial": 3,
     "geotiff": 3,
     "drawn phases": 3,
@@ -40,9 +40,9 @@ WEIGHTS = {
     "drawn mosaic": 3,
 }  # sets that stand for several kinds of image
 CROPS = 3  # parts of each image that are also looked at, so that the model cannot learn the images by heart
-JITTER = 0.1  # standard deviations of noise on each cue, so that no fine distinction is relied on
+JITTER = 0.12  # standard deviations of noise on each cue, so that no fine distinction is relied on
 MEMBERS, UNITS = 3, 10  # the model is the mean of so many fits, each with so many soft thresholds
-SHRINKAGE = 0.2
+SHRINKAGE = 0.3
 STEPS = 300
 
 
@@ -64,8 +64,8 @@ def calibrate(data: Path | None, run_all: Callable[..., Iterable]) -> dict:
         for name, kind in kinds(data).items()
     }
     model = fit(sets)
-    tested = [name for name in sets if not (data and name.startswith("drawn"))]
-    others = run_all(fit, ({other: sets[other] for other in sets if other != name} for name in tested))
+    tested = [name for name in sets if not (data and name.startswith("drawn")) and "," not in name]
+    others = run_all(fit, ({other: sets[other] for other in sets if other.split(",")[0] != name} for name in tested))
     left_out = dict(zip(tested, others, strict=True))
     header = [
         "",

@@ -19,6 +19,8 @@ from segtool.settings.run import InputSettings
 from segtool.storage.images import open_raster
 
 PHOTOGRAPH_K = 3  # as in the benchmarks
+DETAILS, DETAIL_SIDE = 30, 256  # parts that are cut from each set of large scenes, and their side in pixels
+SLIVER = 0.01  # a class with less than this share of a part is not labelled in it
 # How many images of each kind are drawn, with data and without.
 DRAWN = {
     "phases": (180, 16),
@@ -27,7 +29,7 @@ DRAWN = {
     "patterns": (40, 6),
     "graphics": (50, 6),
     "land": (80, 4),
-    "mosaic": (240, 16),
+    "mosaic": (200, 16),
     "plate": (50, 6),
     "photograph": (40, 12),
 }
@@ -77,6 +79,26 @@ class Stored:
 
 
 @dataclass(frozen=True)
+class Detail:
+    """A square part of a scene, in which the same classes look larger. Of a few places, that with most is taken."""
+
+    case: Case
+    seed: int
+
+    def load(self) -> Loaded:
+        (image, (truth,)), rng = self.case.load(), np.random.default_rng(self.seed)
+        corners = rng.integers(np.subtract(truth.shape, DETAIL_SIDE), size=(4, 2))
+        places = [np.s_[top : top + DETAIL_SIDE, left : left + DETAIL_SIDE] for top, left in corners]
+        parts = [(image[place].copy(), _without_slivers(truth[place])) for place in places]
+        image, truth = max(parts, key=lambda part: true_count(part[1]))
+        return Loaded(image, [truth])
+
+
+def _without_slivers(truth: Array) -> Array:
+    return truth * (np.bincount(truth.ravel()) >= SLIVER * truth.size)[truth]
+
+
+@dataclass(frozen=True)
 class Unlabelled:
     """An image that has no truth."""
 
@@ -105,7 +127,7 @@ class Drawn:
         return Loaded(image, [] if self.kind == "plate" else [truth])
 
 
-Example = Stored | Unlabelled | Drawn
+Example = Stored | Detail | Unlabelled | Drawn
 
 
 @dataclass(frozen=True)
@@ -120,7 +142,10 @@ def kinds(data: Path | None) -> dict[str, Kind]:
     """Return the drawn kinds, and the sets in DATA."""
     found: dict[str, Kind] = {}
     if data:
-        found |= {name: Kind([Stored(case) for case in cases]) for name, cases in scene_sets(data).items()}
+        for name, cases in scene_sets(data).items():
+            found[name] = Kind([Stored(case) for case in cases])
+            if large := [case for case in cases if min(case.load()[1][0].shape) > 1.5 * DETAIL_SIDE]:
+                found[f"{name}, details"] = Kind([Detail(large[seed % len(large)], seed) for seed in range(DETAILS)])
         for name, cases in stored_sets(data).items():
             is_mosaic = not cases[0].is_photograph
             found.setdefault(name, Kind([Stored(case, is_mosaic) for case in cases], "mosaic" if is_mosaic else None))

@@ -131,7 +131,7 @@ def _differences(planes: Float32, used: Bool, lag: int) -> Float32:
 
 @cache
 def _chances() -> tuple[Array, Array, Array]:
-    """Return for each spot a number below 1 that picks its block, and (4, spots) steps down and across from its corner."""
+    """Return a number below 1 that picks each spot's block, and (4, spots) steps down and across from its corner."""
     which, down, across, turn = np.random.default_rng(0).random((4, SPOTS))
     lags, angles = np.array([[0], [NEAR], [-NEAR], [FAR]]), 2 * np.pi * turn
     steps = np.floor([down * BLOCK + lags * np.sin(angles), across * BLOCK + lags * np.cos(angles)]).astype(np.intp)
