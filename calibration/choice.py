@@ -29,20 +29,14 @@ from segtool.storage.arrays import array_raster
 
 TARGET = CALIBRATION
 FULL_SET = 20  # a set of fewer images counts for less, and one of more counts as one set
-WEIGHTS = {
-    "bsds": 6,
-    "aerial": 3,
-    "geotiff": 3,
-    "drawn phases": 3,
-    "drawn land": 2,
-    "drawn plate": 2,
-    "drawn grains": 2,
-    "drawn mosaic": 3,
-}  # sets that stand for several kinds of image
+# Sets that stand for several kinds of image, or that have very few images, count for more.
+WEIGHTS = {"bsds": 6, "aerial": 3, "geotiff": 3, "brodatz": 2, "drawn phases": 3, "drawn mosaic": 3} | {
+    f"drawn {kind}": 2 for kind in ("land", "grains", "plate", "patterns", "photograph")
+}
 CROPS = 3  # parts of each image that are also looked at, so that the model cannot learn the images by heart
-JITTER = 0.12  # standard deviations of noise on each cue, so that no fine distinction is relied on
-MEMBERS, UNITS = 3, 10  # the model is the mean of so many fits, each with so many soft thresholds
-SHRINKAGE = 0.3
+JITTER = 0.1  # standard deviations of noise on each cue, so that no fine distinction is relied on
+MEMBERS, UNITS = 5, 10  # the model is the mean of so many fits, each with so many soft thresholds
+SHRINKAGE = 0.12  # the price of a squared weight
 STEPS = 300
 
 

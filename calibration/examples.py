@@ -26,7 +26,7 @@ DRAWN = {
     "phases": (180, 16),
     "grains": (60, 6),
     "page": (30, 3),
-    "patterns": (40, 6),
+    "patterns": (100, 6),
     "graphics": (50, 6),
     "land": (80, 4),
     "mosaic": (200, 16),
