@@ -7,16 +7,24 @@ import numpy as np
 
 from segtool.data.arrays import Float64
 from segtool.modes.phases.calibration import calibration
-from segtool.modes.phases.mixtures import Mixture
+from segtool.modes.phases.mixtures import PLAINLY_APART, Mixture
 from segtool.modes.phases.planes import gaps
 
 CUES = ("constant", "phases", "gain", "gain of the smallest phase", "fall of the scatter", "evenness", "weakest phase")
 SLIGHT_GAIN, SLIGHT_RATIO = 0.03, 1e-3  # added before a log is taken
+# Land cover or tissue has no true number of tones, and the cues would leave it one or two classes. So while classes are
+# not apart and scatter several times as much as the noise, a further one gets up to these log-odds, up to four.
+VARIED_EXCESSES, VARIED_ODDS, VARIED_CLASSES = (3.0, 6.0), 4.2, 4
 
 
-def count_scores(mixtures: Sequence[Mixture]) -> Float64:
+def count_scores(mixtures: Sequence[Mixture], noise: float) -> Float64:
     """Return the log-odds of each number of phases against one: the summed evidence for each further phase."""
-    return summed_cues(mixtures) @ np.array([calibration()["counting"][name] for name in CUES])
+    scores = summed_cues(mixtures) @ np.array([calibration()["counting"][name] for name in CUES])
+    for count, mixture in enumerate(mixtures[: VARIED_CLASSES - 1], 1):
+        if mixture.separation < PLAINLY_APART:
+            excess = mixture.variance * mixture.tones.shape[1] / noise
+            scores[count:] += np.interp(excess, VARIED_EXCESSES, (0, VARIED_ODDS))
+    return scores
 
 
 def summed_cues(mixtures: Sequence[Mixture]) -> Float64:

@@ -70,11 +70,13 @@ def measure_imaging(patches: Patches, sites: Sites, mixture: Mixture) -> Imaging
     """Refine a mixture of two or more phases."""
     tones = mixture.tones.astype(np.float64)
     metric = _with_floor(mixture.metric, np.sqrt(mixture.variance) / noise_gain(sites.window), tones)
-    soft = _settled(Imaging(tones, metric, np.zeros(len(tones))), patches)
+    soft = _settled(Imaging(tones, metric, np.zeros(len(tones))), patches, ROUNDS)
     if mixture.separation >= PLAINLY_APART:
         return soft
     # Lines of a pixel or two look faint to the sites, and may have been smoothed away for good in the first round.
-    sharp = _settled(_as_pixels_show(patches, tones), patches)
+    sharp = _improved(_as_pixels_show(patches, tones), patches)
+    if sharp.misfit < soft.misfit:
+        sharp = _settled(sharp, patches, ROUNDS - 1)
     return sharp if sharp.misfit < MUCH_BETTER * soft.misfit else soft
 
 
@@ -90,8 +92,8 @@ def _as_pixels_show(patches: Patches, tones: Array) -> Imaging:
     return Imaging(tones.astype(np.float64), metric, np.zeros(len(tones)), LEAST_BLUR)
 
 
-def _settled(imaging: Imaging, patches: Patches) -> Imaging:
-    for _ in range(ROUNDS):
+def _settled(imaging: Imaging, patches: Patches, rounds: int) -> Imaging:
+    for _ in range(rounds):
         imaging = _improved(imaging, patches)
     return imaging
 

@@ -39,8 +39,7 @@ class Sites:
     commonness: Float32  # (sites,): how many of the candidates have about this tone
     places: Int32  # (sites, 3): tile, row and column
     window: float  # σ in pixels
-    noise: float  # the variance that the noise of single pixels gives a tone
-    grain: float  # the same, as told by the slopes between windows, so that it includes a coarser grain
+    noise: float  # the variance of the first plane's tones amid one phase
 
 
 @frozen
@@ -68,17 +67,16 @@ def find_sites(tiles: Sequence[Float32], valids: Sequence[Bool | None], rng: np.
     chances = commonness**-SITE_FAVOUR
     chances = np.minimum(1, chances * (SITES / chances.sum()))
     kept = np.flatnonzero(np.diff(np.floor(chances.cumsum(dtype=np.float64) + 0.5), prepend=0))
-    grain, floor = quantile(roughness, GRAIN_QUANTILE), (FINEST_TONE * span) ** 2
     widths = np.array([tile.shape[2] for tile in tiles])[owners[kept]]
     return Sites(
         tones=tones[kept],
-        doubts=np.maximum(roughness[kept] - grain, 0) * np.float32(EDGE_REACH + window**2),
+        doubts=np.maximum(roughness[kept] - quantile(roughness, GRAIN_QUANTILE), 0)
+        * np.float32(EDGE_REACH + window**2),
         shares=1 / chances[kept] / (1 / chances[kept]).sum(),
         commonness=commonness[kept],
         places=np.column_stack([owners[kept], *np.divmod(pixels[kept], widths)]).astype(np.int32),
         window=window,
         noise=view.noise,
-        grain=grain * window**2 / tones.shape[1] + floor,
     )
 
 

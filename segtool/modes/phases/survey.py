@@ -37,7 +37,7 @@ class Survey:
     @cached_property
     def scores(self) -> Float64:
         """[k - 1] is the log-odds of k phases against one."""
-        return count_scores(self.mixtures)
+        return count_scores(self.mixtures, self.sites.noise)
 
 
 def survey(tiles: Sequence[Tile], method: Method, settings: Settings, progress: Progress = silent) -> Survey:

@@ -107,6 +107,13 @@ def test_noise_alone_is_one_class(segment):
     assert segment(picture(np.ones_like(ROWS), [120])).k == 1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_varied_scene_without_flat_tones_gets_several_classes(seed):
+    rng = np.random.default_rng(seed)
+    field = gaussian_filter(rng.normal(size=(*ROWS.shape, 3)), (5, 5, 0))
+    assert 3 <= pdc((128 + 15 * field / field.std() + rng.normal(0, 3, field.shape)).astype(np.uint8)).k <= 8
+
+
 @both_solvers
 def test_fewer_classes_than_phases_cut_through_no_phase(segment):
     truth = layers(0.3, 0.3)
