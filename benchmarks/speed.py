@@ -13,14 +13,18 @@ import numpy as np
 import segtool
 from benchmarks import sweep
 from benchmarks.mosaics import read_picture
+from benchmarks.recipe import gabor_kmeans
 from benchmarks.stages import stage_shares
 from benchmarks.tables import print_table
-from benchmarks.timing import SEGTOOL, machine, medians, one_core, process
+from benchmarks.timing import SEGTOOL, Action, machine, medians, one_core, process
 from benchmarks.workload import Workload
+from segtool.parallel.heap import keep_freed_memory
 
 METHODS = {"pdc": segtool.segment_pdc, "hier": segtool.segment_hier}
 LEAST_SHARE = 0.02  # smaller stages are listed together
 FOLDER_IMAGES = 100
+OUR_RECIPE = Path(__file__).with_name("recipe.py")
+PLANES = (20, 200)
 SIDES = (512, 1619, 5120)  # each has ten times the pixels of the one before
 
 
@@ -56,9 +60,7 @@ def stages(work: Workload) -> None:
 def commands(work: Workload) -> None:
     """Whole processes, where starting up decides."""
     photograph, python = work.photograph_files[0], sys.executable
-    recipe = process(
-        python, (work.recipe or Path(__file__).with_name("recipe.py")).absolute(), photograph, 3, "labels.png"
-    )
+    recipe = _script(work.recipe or OUR_RECIPE, work)
     pairs = [
         (
             f"`segment-{method}`, one photograph",
@@ -87,6 +89,7 @@ def commands(work: Workload) -> None:
 
 def cores(work: Workload) -> None:
     """A folder of photographs: the command against the function, and two cores against one."""
+    keep_freed_memory()  # as in a worker, or page faults would slow the function alone
     folder = work.folder(FOLDER_IMAGES)
     images = [read_picture(path) for path in sorted(folder.iterdir())]
 
@@ -114,24 +117,46 @@ def first_run(work: Workload) -> None:
 
 
 def growth(work: Workload) -> None:
-    """The time per pixel and per image, at ten times as many."""
+    """The time per pixel, plane and file, at ten times as many."""
 
     def rows() -> Iterator[list[str]]:
-        images = [work.mosaics("fresh5", (side, side), 1)[0] for side in SIDES]
-        with one_core():
-            times = medians(*(partial(segtool.segment_pdc, image, k=5) for image in images), rounds=work.rounds)
-        yield from _growth_rows([f"{side}² pixels" for side in SIDES], times)
+        for mode in sweep.MODES:
+            images = [work.of_mode(mode, (side, side)) for side in SIDES]
+            yield from timed([f"{mode}, {side}² pixels" for side in SIDES], mode, images)
+        for mode in ("textures", "phases"):
+            plane = work.of_mode(mode, (256, 256))
+            stacks = [np.stack([np.roll(plane, shift, 1) for shift in range(count)])[..., None] for count in PLANES]
+            yield from timed([f"{mode}, {count} planes of 256²" for count in PLANES], mode, stacks)
         runs = (process(SEGTOOL, "segment-pdc", work.folder(count, 128), "-k", 3) for count in (100, 1000))
         yield from _growth_rows(["100 files of 128²", "1,000 files of 128²"], medians(*runs, rounds=work.rounds))
 
-        stacks = [np.stack([np.roll(images[0][:256, :256], shift, 1) for shift in range(count)]) for count in (20, 200)]
+    def timed(names: list[str], mode: str, images: list) -> Iterator[list[str]]:
         with one_core():
-            times = medians(
-                *(partial(segtool.segment_pdc, stack[..., None], k=5) for stack in stacks), rounds=work.rounds
-            )
-        yield from _growth_rows(["20 planes of 256²", "200 planes of 256²"], times)
+            times = medians(*(sweep.segmenting(mode, image) for image in images), rounds=work.rounds)
+        return _growth_rows(names, times)
 
-    print_table("Ten times the work, PDC, one core", ["", "Time", "Time per unit, against the row above"], rows())
+    print_table("Ten times the work, one core", ["", "Time", "Time per unit, against the row above"], rows())
+
+
+def recipes(work: Workload) -> None:
+    """Our own Gabor + k-means against the one that --recipe names."""
+
+    def rows() -> Iterator[list[str]]:
+        for kind, (images, k) in work.kinds.items():
+            yield row(kind, *(partial(_each, segment, images, k) for segment in (gabor_kmeans, work.rival)))
+        yield row("As a script", *(_script(script, work) for script in (OUR_RECIPE, work.recipe)))
+
+    def row(name: str, *actions: Action) -> list[str]:
+        ours, theirs = medians(*actions, rounds=work.rounds)
+        return [name, f"{ours / theirs:.2f}×"]
+
+    if work.recipe:
+        with one_core():
+            print_table(f"Our Gabor + k-means against {work.recipe.name}", ["", "Ratio of times"], rows())
+
+
+def _script(recipe: Path, work: Workload) -> Action:
+    return process(sys.executable, recipe.absolute(), work.photograph_files[0], 3, "labels.png")
 
 
 def _growth_rows(names: list[str], times: list[float]) -> Iterator[list[str]]:
@@ -145,7 +170,7 @@ def _each(segment: Callable, images: list, k: int) -> None:
 
 
 QUICK = {"warm": warm, "stages": stages, "commands": commands}
-PARTS = QUICK | {"cores": cores, "first-run": first_run, "growth": growth} | sweep.PARTS
+PARTS = QUICK | {"cores": cores, "first-run": first_run, "growth": growth, "recipes": recipes} | sweep.PARTS
 
 
 @click.command(help=f"Print the speed tables in Markdown: {', '.join(QUICK)} unless PARTS are named, or all.")

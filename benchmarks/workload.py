@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import count, cycle, islice
 from pathlib import Path
 
+import cv2
 import imageio.v3 as iio
 import numpy as np
 
@@ -24,6 +25,23 @@ def _three_phases() -> Iterator[UInt8]:
     return (
         one.image for one in drawn if len(np.unique(one.truth)) == 3 and np.atleast_3d(one.image).shape[2] in (1, 3)
     )
+
+
+def fine_phases(shape: tuple[int, int]) -> UInt8:
+    """Return three noisy tones, with a region for about every 150 pixels."""
+    grains, noise = np.random.default_rng(FIRST_SEED).standard_normal((2, *shape), np.float32)
+    grains = cv2.GaussianBlur(grains, None, 2)
+    phases = np.digitize(grains, np.array([-0.5, 0.5]) * grains.std()).astype(np.float32)
+    return cv2.convertScaleAbs(cv2.GaussianBlur(50 + 70 * phases, None, 0.7) + 6 * noise)
+
+
+def three_strokes(shape: tuple[int, ...]) -> UInt8:
+    """Return a line for each of three classes, wherever they fall."""
+    rows, cols = shape[:2]
+    strokes = np.zeros((rows, cols), np.uint8)
+    for label, top in enumerate((rows // 8, rows // 2, rows * 7 // 8), 1):
+        strokes[top : top + 3, cols * 3 // 8 : cols * 5 // 8] = label
+    return strokes
 
 
 @dataclass(frozen=True)
@@ -58,6 +76,14 @@ class Workload:
     def mosaics(self, kind: str, shape: tuple[int, int], count: int) -> list[UInt8]:
         cases = fresh_sets(self.data, range(FIRST_SEED, FIRST_SEED + count), [shape])[kind]
         return [case.load()[0] for case in cases]
+
+    def of_mode(self, mode: str, shape: tuple[int, int]) -> UInt8:
+        """Return an image of any size, of the kind that a mode is for."""
+        if mode == "objects":
+            return cv2.resize(read_picture(self.photograph_files[-1]), shape[::-1], interpolation=cv2.INTER_CUBIC)
+        if mode == "phases":
+            return fine_phases(shape)
+        return self.mosaics("fresh5", shape, 1)[0]
 
     def folder(self, count: int, side: int | None = None) -> Path:
         """Return a folder of photographs, or of their top left corners."""
