@@ -153,9 +153,7 @@ def _spot_cues(image: Tile, used: Bool) -> dict[str, Array]:
     """How the colours of spots, in all bands, differ from those beside them, and how those of calm spots crowd."""
     spots = _spots(image, used)
     spots -= spots[0].mean(0)
-    variances = np.linalg.eigvalsh(spots[0].T @ spots[0] / len(spots[0]))
-    total = max(variances.sum(), (BLANK * image.white) ** 2)
-    spots /= np.sqrt(total)
+    spots /= max(np.sqrt(spots[0].var(0).sum()), BLANK * image.white)
     steps, far = _lengths(spots[1:3] - spots[0]), np.sort(_lengths(spots[3] - spots[0]))
     slopes, ordered = steps.sum(0), np.sort(steps, axis=None)
     calm = spots[:3].mean(0)[slopes <= np.sort(slopes)[len(slopes) // 2]]
@@ -166,8 +164,15 @@ def _spot_cues(image: Tile, used: Bool) -> dict[str, Array]:
         "least far steps": _log(_mean_between(far, 0, 0.3)),
         "scatter about a few tones": _log(_scatter(spots[0, : SPOTS // 2])),
         "spread of calm tones": _log(_mean_between(apart, 0, 0.25)),
-        "colourfulness": np.sqrt(max(variances[:-1].sum(), 0) / total),
+        "colourfulness": _colourfulness(spots[0]),
+        "colourfulness of steps": _colourfulness(spots[1] - spots[2]),
     }
+
+
+def _colourfulness(vectors: Float32) -> Array:
+    """Return the share of the vectors' length that lies off their main axis. Shading alone gives 0."""
+    variances = np.linalg.eigvalsh(vectors.T @ vectors / len(vectors))
+    return np.sqrt(max(variances[:-1].sum(), 0) / (variances.sum() + BLANK**2))
 
 
 def _scatter(spots: Float32) -> Array:

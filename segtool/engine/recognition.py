@@ -13,8 +13,6 @@ from segtool.frozen import frozen
 
 MODES = ("textures", "objects", "phases")
 CALIBRATION = Path(__file__).with_name("calibration.json")
-USUAL_K = 3  # stands in for a k that is not given
-MOST_K = 16  # more classes than this say no more of the kind of image
 REACH = 3  # standard deviations; a cue that lies further from those of the fitted images counts no more
 
 
@@ -40,9 +38,8 @@ class Recogniser:
 
 
 def with_k(cues: dict[str, float], k: int | Literal["auto"]) -> dict[str, float]:
-    """Add the number of classes that is asked for. One texture that is to be split has its classes at a finer grain."""
-    count = USUAL_K if k == "auto" else min(max(k, 2), MOST_K)
-    return cues | {"classes": float(np.log(count)), "split wanted": float(k not in ("auto", 1))}
+    """Add whether several classes are asked for. One texture that is to be split has its classes at a finer grain."""
+    return cues | {"split wanted": float(k not in ("auto", 1))}
 
 
 @cache
