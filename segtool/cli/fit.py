@@ -41,6 +41,7 @@ def command(output: Path, **given: Any) -> None:
     INPUT is an image, a folder that is searched recursively, or a quoted pattern. With strokes or examples the classes
     are yours. Without them, they are found in a sample of all inputs, less any that cannot be read.
     """
+    import segtool.storage.images  # noqa: F401  # planes pass through this process, and forked workers inherit this
     from segtool.cli import batch
     from segtool.runs import guided_jobs, jobs
 

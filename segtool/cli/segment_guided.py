@@ -26,6 +26,9 @@ def command(**given: Any) -> None:
     INPUT is an image, a folder that is searched recursively, or a quoted pattern. A few strokes for each class will
     do, on one image or on several. The inputs without strokes are labelled from the others.
     """
+    # The model passes through this process. What it needs is loaded now, so that forked workers inherit it.
+    import segtool.engine.painted
+    import segtool.modes.guided  # noqa: F401
     from segtool.cli import batch
     from segtool.runs import guided_jobs
     from segtool.runs.task import Task
