@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment, minimize
 from scipy.special import softmax
 
-from calibration.textures.examples import Example, Pieces
+from calibration.textures.examples import TEXTURED_SCENES, Example, Pieces
 from segtool.data.arrays import Float64
 from segtool.modes.textures.counting import TERMS, count_scores, merge_terms
 from segtool.modes.textures.merging import Merger, Merges
@@ -17,6 +17,9 @@ LEVELS = 24  # of each tree that are judged
 WRONG_K, POINT_OF_ERROR = 2, 0.25
 LEAST_MERIT = 0.03  # added to each, so that an example that cannot be got right does not sway the fit
 ONE_CLASS = 0.01  # the factor on the merit of k = 1 for an image that has more
+# The sets whose k is most often wrong count more here than for the prices, by these factors.
+EMPHASIS = {"patches7": 2, "prague-grey": 1.7, "one plate": 1.5, "sample mosaics": 2.5, "drawn land": 3}
+EMPHASIS |= dict.fromkeys(TEXTURED_SCENES, 1.5)
 DECAY = 2e-5  # times the squared weights, added to the loss
 
 
@@ -54,7 +57,7 @@ def fit_evidence(trees: Sequence[Tree]) -> Float64:
         merits[index, : len(faults)] = np.exp(faults.min() - faults) + LEAST_MERIT
         merits[index, 0] *= ONE_CLASS if tree.true_k > 1 else 1
     barred, flat = np.where(merits > 0, 0, -np.inf), terms.reshape(-1, len(TERMS))
-    shares = np.array([tree.example.weight for tree in trees])
+    shares = np.array([tree.example.weight * EMPHASIS.get(tree.example.set_name, 1) for tree in trees])
     shares /= shares.sum()
     # The terms are strongly correlated, so the search runs along their principal axes.
     variances, axes = np.linalg.eigh(flat.T @ flat / len(flat))

@@ -28,11 +28,9 @@ TEXTURED_SCENES = ("dubai", "glas", "rwtd", "seabed")  # the steel scenes are in
 SOURCES = {"patches7": "brodatz", "brodatz5": "brodatz", "brodatz16": "brodatz"}  # sets that share their textures
 SOURCES |= {"prague-grey": "prague", "prague-colour": "prague", "drawn mosaics": "samples"}
 # How much a set counts, unless it is 1. The classes of real scenes are partly a matter of meaning, and drawn images are
-# there to keep the constants from failing on other kinds. The sets of mosaics that are hardest to get right count more.
-# A set also counts with the root of its size.
-WEIGHTS = {"patches7": 2, "prague-grey": 1.7, "steel": 0.4, "composed": 0.3, "one plate": 0.6}
-WEIGHTS |= {"sample mosaics": 1.25, "drawn mosaics": 0.1, "flat tones": 0.2, "drawn land": 0.18}
-WEIGHTS |= dict.fromkeys(TEXTURED_SCENES, 0.09)
+# there to keep the constants from failing on other kinds. A set also counts more with the root of its size.
+WEIGHTS = {"steel": 0.4, "composed": 0.3, "one plate": 0.4, "sample mosaics": 0.5, "drawn mosaics": 0.1}
+WEIGHTS |= {"flat tones": 0.2} | dict.fromkeys([*TEXTURED_SCENES, "drawn land"], 0.06)
 SHAPES = ((512, 512), (300, 450), (256, 256), (384, 384), (640, 560), (512, 512), (1200, 800))
 COUNTS = (2, 3, 4, 2, 6, 3, 8, 11)  # of the textures in a composed mosaic
 SPECK_RADII = (24, 48)

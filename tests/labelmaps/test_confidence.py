@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-import segtool
-from benchmarks.mosaics import load_plates
 from segtool.labelmaps.confidence import CONFIDENCE_CELL, support
 from tests.reference import refine as literal
 from tests.reference.refine import patchwork
@@ -18,13 +16,12 @@ def test_support_agrees_with_its_literal_twin_and_is_0_only_without_data(shape):
     assert np.array_equal(found > 0, labels > 0)
 
 
-def test_one_texture_that_is_cut_in_two_gets_far_less_confidence_than_two_textures():
-    brick, grass, _ = load_plates()
-    one, two = (
-        segtool.segment_pdc(np.hstack([grass[:256, :160], other[:256, 160:320]]), 2, mode="textures")
-        for other in (grass, brick)
-    )
-    assert one.confidence.mean() < 0.65 and two.confidence.mean() > 0.9
+@pytest.mark.parametrize(("lead", "low", "high"), [(0, 0, 0.2), (1, 0.15, 0.4), (20, 0.9, 1)])
+def test_clean_regions_are_only_as_sure_as_their_classes_are_apart(lead, low, high):
+    labels = np.uint8(np.indices((256, 512))[1] // 256 + 1)
+    own = labels[::CONFIDENCE_CELL, ::CONFIDENCE_CELL]
+    scores = lead * np.float32([own == 1, own == 2]) + np.random.default_rng(0).normal(size=(2, *own.shape))
+    assert low < support(labels, scores.astype("f4")).mean() / 255 < high
 
 
 def test_a_single_class_is_sure():
