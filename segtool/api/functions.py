@@ -179,8 +179,9 @@ def _segment(image: Image, mask: Image | None, method: Method, settings: Setting
     with single_threaded():
         planes = kept_planes(image, mask, settings)
         fitted = fit_model(planes, method, settings, reusable=False)
-        result = segmentation(
-            Labelling(fitted.model, planes, settings, fitted.initial, reusable=False), core_count, fitted.notes
+        labelling = Labelling(
+            fitted.model, planes, settings, fitted.initial, reusable=False, lightings=fitted.lightings
         )
+        result = segmentation(labelling, core_count, fitted.notes)
     areas = (np.count_nonzero(result.labels == label) for label in range(1, result.k + 1))
     return replace(result, notes=result.notes + lost_classes(areas))

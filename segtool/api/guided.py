@@ -68,7 +68,10 @@ class Guide:
             self._earlier = fit
             painted = own[0].strokes(fit.model.legend, settings) if own else ()
             initial = fit.initial if own else None
-            return segmentation(Labelling(fit.model, self._planes, settings, initial, painted), self._cores, fit.notes)
+            labelling = Labelling(
+                fit.model, self._planes, settings, initial, painted, lightings=fit.lightings if initial else {}
+            )
+            return segmentation(labelling, self._cores, fit.notes)
 
 
 def segment_guided(

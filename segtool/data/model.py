@@ -87,7 +87,6 @@ class InitialLabels:
     leaves: UInt8  # (rows, cols) of cells: leaf ids for Hier and class ids for PDC; 0 where there is no data
     one_tile: bool = False  # the image is labelled at once, so it shows if a class has lost all its pixels
     features: Any = None  # the mode's own, if the image is one tile, so that it is not filtered twice
-    lighting: Lighting | None = None  # the image's, so that it is not surveyed twice
 
 
 @frozen
@@ -107,3 +106,4 @@ class Fit:
     initial: InitialLabels | None  # only where the sample was one whole image
     solver_run: SolverRun | None
     notes: tuple[str, ...]
+    lightings: dict[int, Lighting]  # of the images that it looked at, by index, so that none is surveyed twice

@@ -1,7 +1,6 @@
 """Fitting a model to one image or to many."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from segtool.data.legend import Legend
@@ -65,8 +64,7 @@ def fit_sample(
     too_few = (
         () if settings.k in ("auto", found.k) else (f"too flat or too small for {settings.k} classes; found {found.k}",)
     )
-    initial = found.initial and replace(found.initial, lighting=lit[0].lighting)
-    return Fit(model, initial, found.solver_run, choice.notes + found.notes + too_few)
+    return Fit(model, found.initial, found.solver_run, choice.notes + found.notes + too_few, lit.lightings)
 
 
 @frozen

@@ -48,8 +48,8 @@ def fit_guided(
     if not painted:
         raise InputError("there are no strokes; paint at least two classes")
     images, settings = [raster for raster, _ in painted], replace(settings, k=k)
-    if earlier and earlier.model.light and earlier.initial and earlier.initial.lighting and len(images) == 1:
-        lit = LitImages(images, earlier.model.light, settings.input, {0: earlier.initial.lighting})
+    if earlier and earlier.model.light and earlier.initial and len(images) == 1:
+        lit = LitImages(images, earlier.model.light, settings.input, earlier.lightings)
         scale, features = earlier.model.scale, earlier.initial.features
     else:
         # Pictures that each show one class differ in brightness because their classes do.

@@ -1,7 +1,7 @@
 """Labelling an image, or each plane of a stack, with a model."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from functools import partial
 from typing import Any, SupportsInt
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from segtool.data.labels import LabelMaps, RequestedMaps
 from segtool.data.legend import Legend
+from segtool.data.light import Lighting
 from segtool.data.model import InitialLabels, Model
 from segtool.data.progress import Mapper, Progress, silent
 from segtool.data.raster import Raster, Window
@@ -53,6 +54,7 @@ class Labelling:
     initial: InitialLabels | None = None  # where the model was fitted to this one image
     strokes: Sequence[Strokes | None] = ()  # one for each plane, if any is painted
     reusable: bool = True  # False where the model was fitted to these planes with `reusable=False`
+    lightings: dict[int, Lighting] = field(default_factory=dict)  # those that the fit found for these planes
 
     def reusable_model(self) -> Model[Any]:
         """Return the model with its legend, ready to be saved or applied to other images."""
@@ -105,7 +107,7 @@ class Labelling:
 
     def _plane(self, index: int, requested: RequestedMaps, mapper: Mapper, progress: Progress) -> LabelledPlane:
         model, initial, strokes = self.model, self.initial, self.strokes[index] if self.strokes else None
-        raster = light_image(self.planes[index], model, self.settings.input, initial.lighting if initial else None)
+        raster = light_image(self.planes[index], model, self.settings.input, self.lightings.get(index))
         seen = raster if strokes else cropped(raster, self.settings.input)  # strokes lie in the whole frame
         tiles = label_raster(
             model.without_surround(), seen, initial, self.settings, requested, mapper, progress, strokes

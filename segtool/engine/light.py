@@ -34,16 +34,16 @@ class LitImages(Sequence[LitRaster]):
     rasters: Sequence[Raster]
     light: Light
     settings: InputSettings
-    _lightings: dict[int, Lighting] = field(default_factory=dict)
+    lightings: dict[int, Lighting] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rasters)
 
     def __getitem__(self, index: int) -> LitRaster:  # type: ignore[override]
         raster = _checked(self.rasters, index)
-        if index not in self._lightings:
-            self._lightings[index] = _find_lighting(raster, self.light, self.settings)
-        return _lit(raster, self.light, self._lightings[index])
+        if index not in self.lightings:
+            self.lightings[index] = _find_lighting(raster, self.light, self.settings)
+        return _lit(raster, self.light, self.lightings[index])
 
 
 def light_images(

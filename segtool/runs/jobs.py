@@ -35,7 +35,7 @@ def segment(job: Job, method: Method) -> Record:
     began = perf_counter()
     fit = fit_model(job.planes, method, job.settings, job.progress, reusable=False)
     job = replace(job, record=replace(job.record, timings={"fit": perf_counter() - began}))
-    record = label_image(job, Labelling(fit.model, job.planes, job.settings, fit.initial))
+    record = label_image(job, Labelling(fit.model, job.planes, job.settings, fit.initial, lightings=fit.lightings))
     if "plots" in job.settings.output.save:
         from segtool.runs.outputs import attempted
         from segtool.runs.plots import write_plots
@@ -113,7 +113,7 @@ def validate_image(job: Job) -> Record:
 
     fit = fit_model(job.planes, "hier", job.settings, job.progress, reusable=False)
     model, shown = fit.model, job.planes[len(job.planes) // 2]
-    labelling = Labelling(model, [shown], job.settings, fit.initial)
+    labelling = Labelling(model, [shown], job.settings, fit.initial, lightings=fit.lightings if fit.initial else {})
     (plane,) = labelling.each_plane(RequestedMaps(leaves=True), job.mapper, job.progress)
     with spooled(plane.tiles, shown.info.rows, shown.info.cols) as strips:
         tile, maps = reduced(shown, strips, PREVIEW_SIDE)
