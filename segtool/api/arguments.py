@@ -50,10 +50,15 @@ def resolve(config: Config, base: Settings | None = None, **keywords: Any) -> Se
     return changed(settings, given)
 
 
-def cores(jobs: int | None) -> int:
-    """Return how many cores a call may use."""
+def checked_jobs(jobs: int | None) -> int | None:
+    """Return `jobs`, or refuse it before any work is done."""
     if jobs is not None and not (isinstance(jobs, int | np.integer) and jobs >= 1):
         raise SettingsError(f"jobs: expected a whole number from 1 up, not {jobs!r}")
+    return jobs
+
+
+def cores(jobs: int | None) -> int:
+    """Return how many cores a call may use."""
     return min(jobs, usable_cores()) if jobs else fitting_memory(usable_cores())
 
 

@@ -20,8 +20,8 @@ from segtool.api.arguments import (
     K,
     Names,
     Scale,
+    checked_jobs,
     closed_planes,
-    cores,
     kept_planes,
     path_or_array,
     planes_of,
@@ -60,7 +60,7 @@ def segment_pdc(
 ) -> Segmentation:
     """Find k flat classes by parametric distributional clustering. Without k, it is chosen from the image."""
     settings = resolve(config, k=k, mode=mode, scale=scale, min_size=min_size, names=names, seed=seed)
-    return _segment(image, mask, "pdc", settings, cores(jobs))
+    return _segment(image, mask, "pdc", settings, checked_jobs(jobs))
 
 
 def segment_hier(
@@ -79,7 +79,7 @@ def segment_hier(
 ) -> Segmentation:
     """Find a tree of nested segmentations with up to `max_k` leaves. The labels are its level k."""
     settings = resolve(config, max_k=max_k, k=k, mode=mode, scale=scale, min_size=min_size, names=names, seed=seed)
-    return _segment(image, mask, "hier", settings, cores(jobs))
+    return _segment(image, mask, "hier", settings, checked_jobs(jobs))
 
 
 def fit(
@@ -175,13 +175,13 @@ def score(
     return score_pair(found, true, rules)
 
 
-def _segment(image: Image, mask: Image | None, method: Method, settings: Settings, core_count: int) -> Segmentation:
+def _segment(image: Image, mask: Image | None, method: Method, settings: Settings, jobs: int | None) -> Segmentation:
     with single_threaded():
         planes = kept_planes(image, mask, settings)
         fitted = fit_model(planes, method, settings, reusable=False)
         labelling = Labelling(
             fitted.model, planes, settings, fitted.initial, reusable=False, lightings=fitted.lightings
         )
-        result = segmentation(labelling, core_count, fitted.notes)
+        result = segmentation(labelling, jobs, fitted.notes)
     areas = (np.count_nonzero(result.labels == label) for label in range(1, result.k + 1))
     return replace(result, notes=result.notes + lost_classes(areas))

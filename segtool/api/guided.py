@@ -18,8 +18,8 @@ from segtool.api.arguments import (
     Image,
     Names,
     Scale,
+    checked_jobs,
     closed_planes,
-    cores,
     kept_planes,
     path_or_array,
     resolve,
@@ -56,7 +56,7 @@ class Guide:
         jobs: int | None = None,
     ) -> None:
         self._settings = resolve(config, scale=scale, min_size=min_size, names=names, seed=seed)
-        self._cores, self._planes = cores(jobs), kept_planes(image, mask, self._settings)
+        self._jobs, self._planes = checked_jobs(jobs), kept_planes(image, mask, self._settings)
         self._earlier: Fit | None = None
 
     def segment(self, strokes: Image | None, *, examples: Examples = None) -> Segmentation:
@@ -71,7 +71,7 @@ class Guide:
             labelling = Labelling(
                 fit.model, self._planes, settings, initial, painted, lightings=fit.lightings if initial else {}
             )
-            return segmentation(labelling, self._cores, fit.notes)
+            return segmentation(labelling, self._jobs, fit.notes)
 
 
 def segment_guided(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from segtool.api.arguments import Config, File, Image, Names, Scale, cores, kept_planes, resolve
+from segtool.api.arguments import Config, File, Image, Names, Scale, checked_jobs, cores, kept_planes, resolve
 from segtool.data import model as data
 from segtool.data.arrays import Float32, UInt8
 from segtool.data.class_rows import ClassRow
@@ -77,7 +77,7 @@ class Model:
         """Label an image. `config` may change the model's settings for input and tiling, and `refine.min_size`."""
         settings = resolve(config, self.settings, scale=scale, min_size=min_size, names=names)
         check_for_labelling(self.settings, settings)
-        return segmentation(Labelling(self._model, kept_planes(image, mask, settings), settings), cores(jobs))
+        return segmentation(Labelling(self._model, kept_planes(image, mask, settings), settings), checked_jobs(jobs))
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ class Segmentation:
     scale: float  # the working resolution that was used
     notes: tuple[str, ...]
     _labelling: Labelling = field(repr=False)
-    _cores: int = field(repr=False)
+    _jobs: int | None = field(repr=False)
 
     @property
     def model(self) -> Model:
@@ -104,7 +104,7 @@ class Segmentation:
     @cached_property
     def confidence(self) -> Float32:
         """How sure each label is, from 0 to 1."""
-        levels = _label(self._labelling, RequestedMaps(confidence=True), self._cores).maps.present["confidence"]
+        levels = _label(self._labelling, RequestedMaps(confidence=True), self._jobs).maps.present["confidence"]
         return np.divide(levels, 255, dtype=np.float32)
 
     @property
@@ -176,17 +176,19 @@ class Segmentation:
 
     @cached_property
     def _leaves(self) -> UInt8:
-        return _label(self._labelling, RequestedMaps(leaves=True), self._cores).maps.present["leaves"]
+        return _label(self._labelling, RequestedMaps(leaves=True), self._jobs).maps.present["leaves"]
 
 
-def segmentation(labelling: Labelling, core_count: int, fit_notes: tuple[str, ...] = ()) -> Segmentation:
+def segmentation(labelling: Labelling, jobs: int | None, fit_notes: tuple[str, ...] = ()) -> Segmentation:
     """Make the classes, and leave the other maps for whoever asks."""
-    model, initial, found = labelling.model, labelling.initial, _label(labelling, RequestedMaps(), core_count)
+    model, initial, found = labelling.model, labelling.initial, _label(labelling, RequestedMaps(), jobs)
     later = replace(labelling, initial=initial and replace(initial, features=None))  # they take much memory
     notes = found.notes + fit_notes
-    return Segmentation(found.maps.labels, model.k, model.runners_up, model.mode, found.scale, notes, later, core_count)
+    return Segmentation(found.maps.labels, model.k, model.runners_up, model.mode, found.scale, notes, later, jobs)
 
 
-def _label(labelling: Labelling, requested: RequestedMaps, core_count: int) -> Labelled:
-    with single_threaded(), thread_mapper(core_count) as mapper:
+def _label(labelling: Labelling, requested: RequestedMaps, jobs: int | None) -> Labelled:
+    info = labelling.planes[0].info
+    is_one_tile = len(labelling.planes) == 1 and max(info.rows, info.cols) <= labelling.settings.tiling.size
+    with single_threaded(), thread_mapper(1 if is_one_tile else cores(jobs)) as mapper:
         return labelling.whole(requested, mapper)
