@@ -25,7 +25,7 @@ def test_votes_agree_with_their_literal_twin(seed):
 def test_confidence_falls_at_borders_and_where_pixels_look_like_another_class():
     labels = np.repeat(np.uint8([1, 2]), 200)[None].repeat(200, 0)
     labels[:8] = 0
-    scores = CLEAR_LEAD * np.float32([labels[::8, ::8] == 1, labels[::8, ::8] == 2])
+    scores = 2 * CLEAR_LEAD * np.float32([labels[::8, ::8] == 1, labels[::8, ::8] == 2])
     scores[:, 7:18, 35:45] = scores[::-1, 7:18, 35:45]
     confidence = support(labels, scores)
     assert np.array_equal(confidence > 0, labels > 0)
