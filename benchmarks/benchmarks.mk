@@ -8,6 +8,8 @@ BENCH_OPTIONS = $(if $(DATA),--data "$(DATA)") $(if $(RECIPE),--recipe "$(RECIPE
 bench: $(PEERS)
 	@$(PYTHON) -m benchmarks.accuracy $(BENCH_OPTIONS)
 	@$(if $(wildcard $(DATA)/scenes),$(PYTHON) -m benchmarks.scenes $(BENCH_OPTIONS))
+	@$(if $(wildcard $(DATA)/scenes),$(PYTHON) -m benchmarks.shared_model --data "$(DATA)")
+	@$(if $(wildcard $(DATA)/scenes),$(PYTHON) -m benchmarks.guided --data "$(DATA)")
 	@$(PYTHON) -m benchmarks.confidence $(if $(DATA),--data "$(DATA)")
 	@echo
 	@$(PYTHON) -m benchmarks.speed $(BENCH_OPTIONS) $(PARTS)

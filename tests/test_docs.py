@@ -24,6 +24,8 @@ def blocks(page, language):
 
 
 def shell(script):
+    if sys.platform == "win32":
+        pytest.skip("the examples are written for bash")
     return subprocess.run(["bash", "-euo", "pipefail", "-c", script], stdout=subprocess.PIPE, text=True, check=True)
 
 

@@ -10,6 +10,11 @@ import segtool
 from tests.cli.outputs import files, objects, pixels, record
 
 
+def results():
+    """The run's files, without the list of what segtool has written."""
+    return {name: content for name, content in files().items() if not name.startswith(".segtool/written/")}
+
+
 def test_segment_pdc_writes_what_the_api_returns_and_a_record_of_it(run, picture):
     image = picture()
     line = run("segment-pdc", image, "-k", 3, "-o", "run").stdout
@@ -18,7 +23,7 @@ def test_segment_pdc_writes_what_the_api_returns_and_a_record_of_it(run, picture
     assert line.startswith("a: 3 classes (") and line.endswith(" -> run/labels/a.png\n")
     assert [entry["pixels"] for entry in kept["classes"]] == np.bincount(labels.ravel())[1:].tolist()
     assert kept["source"] == {"path": str(image), "sha256": hashlib.sha256(image.read_bytes()).hexdigest()}
-    assert set(files()) == {*kept["files"], "records/a.json"} > {"labels/a.png", "overlays/a.jpg"}
+    assert set(results()) == {*kept["files"], "records/a.json"} > {"labels/a.png", "overlays/a.jpg"}
 
 
 def test_all_levels_are_written_each_nested_in_the_one_before(run, picture):
@@ -70,7 +75,7 @@ def test_config_applies_its_sources_in_order_and_reads_its_own_output(run):
 
 def test_features_are_plain_arrays_and_leave_labels_alone(run, picture):
     run("segment-pdc", picture(), "-k", 2, "-o", "run")
-    before = files()
+    before = results()
     run("features", "a.png", "-o", "run", "--overwrite")
     expected = segtool.extract_features("a.png")
     with np.load("run/features/a.npz") as saved:
@@ -78,7 +83,7 @@ def test_features_are_plain_arrays_and_leave_labels_alone(run, picture):
         assert np.array_equal(saved["channels"], expected.planes)
         assert np.array_equal(saved["histograms"], expected.histograms)
     assert pixels("run/features/a.png").ndim == 3
-    assert before.items() <= files().items()
+    assert before.items() <= results().items()
 
 
 @pytest.mark.parametrize("method", ["pdc", "hier"])

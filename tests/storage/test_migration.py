@@ -52,5 +52,6 @@ def test_a_record_of_format_1_has_the_settings_of_today(tmp_path, regions, mode)
     }
     (tmp_path / "a.json").write_text(json.dumps(stored))
     record = read_record(tmp_path / "a.json")
-    assert (record.settings["mode"], record.settings["scene"]) == (mode, {"stop_price": 0.1})
+    as_it_was = {"all_wavelengths": True, "join_halos": False, "least_regions": 1}
+    assert (record.settings["mode"], record.settings["scene"]) == (mode, {"stop_price": 0.1} | as_it_was)
     assert record.changed_settings == {"mode": mode}
