@@ -47,9 +47,9 @@ def write_previews(
         picture = display(tile)
     else:
         picture, maps = _some_planes(rasters, planes)
-    write_bytes(folder.preview(name), encode(picture, ".jpg"))
     overlay = tint(picture, maps.labels, colours)
     write_bytes(folder.overlay(name), encode(overlay, ".jpg"))
+    write_bytes(folder.preview(name), encode(picture, ".jpg"))
     if max(maps.labels.shape) > PREVIEW_SIDE:
         small = resize_picture(overlay, fitted(overlay.shape, THUMBNAIL_SIDE))
         write_bytes(folder.thumbnail(name), encode(small, ".jpg"))
