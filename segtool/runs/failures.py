@@ -15,13 +15,14 @@ from segtool.storage.run_folder import FAILURE_OF, RunFolder
 
 def note_outcome(folder: RunFolder, image: Input, outcome: Outcome, overwrite: bool) -> None:
     """Keep an image's failure, or forget its earlier one. A lone failure starts no run folder."""
-    path, source = folder.failure(image.name), source_path(image.path)
+    path = folder.failure(image.name)
     with suppress(SegtoolError):  # the user is told anyway; the disk may be full, or the file not ours
         if outcome.record is None and image.name and folder.is_run():
             with staging(folder, FAILURE_OF + image.name, overwrite) as stage:
-                write_record(stage.folder.failure(image.name), Failure(image.name, source, str(outcome.reason)))
+                failure = Failure(image.name, source_path(image.path), str(outcome.reason))
+                write_record(stage.folder.failure(image.name), failure)
                 stage.publish(stage.new_files())
-        elif outcome.record and os.path.lexists(path) and read_failure(path).source == source:
+        elif outcome.record and os.path.lexists(path) and read_failure(path).source == source_path(image.path):
             _forget(folder, image.name)
 
 

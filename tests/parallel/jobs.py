@@ -13,3 +13,7 @@ def die_once(item, mapper, progress):
         marker.touch()
         os.kill(os.getpid(), how)
     return "lived"
+
+
+def times(item, mapper, progress, factor):
+    return item * factor

@@ -2,12 +2,13 @@ import os
 import signal
 import sys
 from contextlib import closing
+from functools import partial
 
 import pytest
 
 from segtool.data.progress import silent
 from segtool.parallel import processes
-from tests.parallel.jobs import die_once, process_id
+from tests.parallel.jobs import die_once, process_id, times
 
 
 @pytest.fixture(autouse=True)
@@ -32,3 +33,9 @@ def test_a_job_that_the_system_killed_is_tried_again_on_fewer_cores(monkeypatch,
     assert results(None, die_once, [(tmp_path / "a", signal.SIGKILL)]) == ["lived"]
     (error,) = results(2, die_once, [(tmp_path / "b", signal.SIGKILL)])
     assert "try a lower -j" in str(error)
+
+
+def test_a_worker_does_the_work_of_each_map_and_not_that_of_the_last():
+    with closing(processes.ProcessPool(1, silent)) as pool:
+        for factor in (2, 3, 2):
+            assert list(pool.map(partial(times, factor=factor), [1, 2, 3])) == [factor, 2 * factor, 3 * factor]
