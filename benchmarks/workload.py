@@ -23,7 +23,9 @@ FIRST_SEED = 2000  # of mosaics on which nothing was tuned
 def _three_phases() -> Iterator[UInt8]:
     drawn = (phase_image(seed, 512) for seed in count(FIRST_SEED))
     return (
-        one.image for one in drawn if len(np.unique(one.truth)) == 3 and np.atleast_3d(one.image).shape[2] in (1, 3)
+        one.image.squeeze()
+        for one in drawn
+        if len(np.unique(one.truth)) == 3 and np.atleast_3d(one.image).shape[2] in (1, 3)
     )
 
 
