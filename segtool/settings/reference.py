@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import Field, fields, is_dataclass
 from inspect import getdoc
-from typing import Any
+from typing import Any, get_args, get_origin
 
 from segtool.settings.checking import describe
 from segtool.settings.root import Settings
@@ -17,7 +17,7 @@ INTRODUCTION = """\
 <!-- Written by `make docs` from the declarations in segtool/settings/. -->
 
 A later source wins: the default, then `-c NAME|FILE`, then `--set section.key=value`, then a flag such as `-k`.
-`segtool config` takes the same `-c` and `--set`, and prints the result as YAML that can be saved and edited.
+`segtool config` prints the result as YAML that can be saved and edited.
 
 ```yaml
 k: 4
@@ -26,8 +26,10 @@ features:
 ```
 
 A config is UTF-8 or UTF-16, of at most 64 KiB, and names only what it changes. Each value is read as its setting's
-type, so `1e-3` is a number and `010` is ten. A list is `[4, 8]` or `4,8`, and `[]` is the empty one. The presets are
-the files of `segtool/presets/`.
+type, so `1e-3` is a number and `010` is ten. A list is `[4, 8]` or `4,8`.
+
+Each setting below has its default, and then its range or choices. The range of a list bounds each item, and a setting
+whose default is `auto` or `null` also takes that word.
 """
 
 
@@ -46,10 +48,10 @@ def commented_yaml(section: Any, indent: str = "") -> Iterator[str]:
 def reference_page() -> str:
     """Return docs/settings.md."""
     defaults = Settings()
-    lines = [INTRODUCTION, *_table(defaults, "")]
+    lines = [INTRODUCTION, *_entries(defaults, "")]
     for name, section in vars(defaults).items():
         if is_dataclass(section):
-            lines += ["", f"## {name}", "", _summary(section), "", *_table(section, f"{name}.")]
+            lines += ["", f"## {name}", "", _summary(section), "", *_entries(section, f"{name}.")]
     return "\n".join(lines)
 
 
@@ -69,12 +71,21 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) and value.isalpha() else json.dumps(value, ensure_ascii=False)
 
 
-def _table(section: Any, prefix: str) -> Iterator[str]:
-    yield from ("| Setting | Default | Meaning | Allowed |", "|---|---|---|---|")
+def _entries(section: Any, prefix: str) -> Iterator[str]:
     for field in fields(section):
         if not is_dataclass(field.type):
-            cells = f"`{prefix}{field.name}`", f"`{as_text(field.default)}`", field.metadata["description"]
-            yield f"| {' | '.join(cells)} | {_allowed(field)} |"
+            values = _values_in_brief(field)
+            start = f"- `{prefix}{field.name}` = `{as_text(field.default)}`" + (f" ({values})" if values else "")
+            yield f"{start}. {field.metadata['description']}"
+
+
+def _values_in_brief(field: Field[Any]) -> str:
+    """Return a setting's range or its choices, or nothing where the default shows what it takes."""
+    low, high = field.metadata["low"], field.metadata["high"]
+    if low is not None:
+        return f"from {low}" if high is None else f"{low} to {high:.10g}"
+    kind = get_args(field.type)[0] if get_origin(field.type) is tuple else field.type
+    return ", ".join(choice for choice in get_args(kind) if isinstance(choice, str))
 
 
 def _allowed(field: Field[Any]) -> str:
