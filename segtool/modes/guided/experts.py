@@ -2,26 +2,27 @@
 
 import numpy as np
 
-from segtool.data.arrays import Array, Float32, Int64
+from segtool.data.arrays import Array, Bool, Float32, Int64
 from segtool.frozen import frozen
 from segtool.modes.guided.exemplars import Painted, held_out_groups
 from segtool.modes.guided.ridge import fit_ridge, predict
 from segtool.modes.guided.stacks import refine
-from segtool.modes.guided.views import Views
+from segtool.modes.guided.steadying import steady_metric
+from segtool.modes.guided.views import AXES, Views
 
 
 @frozen
 class Expert:
     """One regression."""
 
-    views: tuple[str, ...]  # which lie on one lattice
+    views: tuple[str, ...]  # it works on the lattice of the first, which is the finest
     coarseness: float  # from 0 to 1: how much fine detail it loses
 
 
 COLOUR = Expert(("colour",), 0)
 POSITION = Expert(("region", "position"), 1)
 TEXTURE, GRAIN = Expert(("texture",), 0.7), Expert(("grain",), 0.7)  # with direction, and without
-EXPERTS = (  # the coarsest lattices come first
+LOCAL = (  # the coarsest lattices come first
     Expert(("area", "surroundings"), 1),
     TEXTURE,
     GRAIN,
@@ -32,6 +33,16 @@ EXPERTS = (  # the coarsest lattices come first
     Expert(("colour", "region"), 0.3),
     POSITION,
 )
+# These need several painted images, from which each learns a `steady_metric`. They are asked only in unpainted ones.
+STEADY = (
+    Expert(("detail", "contrast", "spots", "grain"), 0.5),
+    Expert(("contrast", "region"), 0.5),
+    Expert(("detail", "spots"), 0.2),
+    Expert(("spots", "grain"), 0.7),
+)
+EXPERTS = (*LOCAL, *STEADY)
+BESIDE_STEADY = (COLOUR, TEXTURE)  # the local experts that are still asked there
+MOST_AXES = AXES * max(len(expert.views) for expert in STEADY)
 VIEWS = tuple(dict.fromkeys(name for expert in EXPERTS for name in expert.views))
 SHARPNESS = 0.8  # of the kernel, shared among an expert's views
 RIDGE = 0.22  # for a cell that is at least half painted, in a class of average size
@@ -50,6 +61,7 @@ class Experts:
     exemplars: Float32  # (axes of all VIEWS in turn, exemplars)
     coefficients: Float32  # (EXPERTS, exemplars, classes)
     trust: Float32  # (2, EXPERTS): in an image without strokes, and in one with them. Each row sums to 1.
+    metrics: Float32  # (STEADY, MOST_AXES, MOST_AXES), each padded with zeros
 
 
 @frozen
@@ -66,27 +78,41 @@ def fit_experts(exemplars: Views, painted: Painted, count: int, one_image: bool)
     classes, weights, groups = painted.classes, np.minimum(2 * painted.shares, 1), held_out_groups(painted)
     targets, sizes = np.eye(count, dtype=np.float32)[classes] - np.float32(1 / count), np.bincount(classes)
     ridges = (RIDGE / weights * sizes[classes] / sizes.mean()).astype(np.float32)
-    fits = [fit_ridge(_together(exemplars, e), targets, ridges, groups, SHARPNESS / len(e.views)) for e in EXPERTS]
-    coefficients, left_out = (np.stack(part) for part in zip(*fits, strict=True))
+    coefficients, left_out = np.zeros((2, len(EXPERTS), *targets.shape), np.float32)
+    metrics = np.zeros((len(STEADY), MOST_AXES, MOST_AXES), np.float32)
+    for index, expert in enumerate(LOCAL if one_image else EXPERTS):
+        own = _together(exemplars, expert)
+        if (metric := _metric(metrics, index, len(own))) is not None:
+            metric[:] = steady_metric(own, painted)
+            own = metric @ own
+        coefficients[index], left_out[index] = fit_ridge(own, targets, ridges, groups, SHARPNESS / len(expert.views))
     errors = np.square(left_out - targets).sum(2) @ weights / weights.sum()
     colour_accuracy = float(np.mean(np.bincount(classes, left_out[EXPERTS.index(COLOUR)].argmax(1) == classes) / sizes))
     # The pieces of one stroke lie together, so they would speak for the position whatever the classes are.
     by_position = one_image and np.median(np.bincount(classes[painted.starts[:-1]])) >= 2
-    trust = _trust(errors, colour_accuracy, bool(by_position))
+    trust = _trust(errors, colour_accuracy, _asked(one_image, bool(by_position)))
     together = np.tensordot(trust[0], left_out, 1)
     error = float(np.square(together - targets).sum() / np.square(targets).sum())
-    experts = Experts(np.concatenate([exemplars[name] for name in VIEWS]), coefficients, trust)
+    experts = Experts(np.concatenate([exemplars[name] for name in VIEWS]), coefficients, trust, metrics)
     return experts, Trial(together.argmax(1), colour_accuracy, error)
 
 
-def _trust(errors: Array, colour_accuracy: float, by_position: bool) -> Float32:
+def _asked(one_image: bool, by_position: bool) -> Bool:
+    """Return (2, EXPERTS): which may be asked in an image without strokes, and in one with them."""
+    anywhere = [one_image or expert in BESIDE_STEADY for expert in LOCAL] + [not one_image] * len(STEADY)
+    asked = np.array([anywhere, np.arange(len(EXPERTS)) < len(LOCAL)])
+    asked[:, EXPERTS.index(POSITION)] = False, by_position
+    return asked
+
+
+def _trust(errors: Array, colour_accuracy: float, asked: Bool) -> Float32:
     """Strokes that colour alone gets right are right at any grain, and cannot show what a coarse one loses."""
     ease = max(colour_accuracy - EASY, 0) / (1 - EASY)
-    merits = -CHOOSINESS * errors / max(errors.min(), LEAST_ERROR)
+    merits = -CHOOSINESS * errors / max(errors[: len(LOCAL)].min(), LEAST_ERROR)
     merits -= FINENESS * ease * np.array([expert.coarseness for expert in EXPERTS])
     both, texture = np.stack([merits, merits]), EXPERTS.index(TEXTURE)
     both[0, texture] -= np.interp(errors[EXPERTS.index(GRAIN)] - errors[texture], *DOUBT_OF_DIRECTION)
-    both[: 1 if by_position else 2, EXPERTS.index(POSITION)] = -np.inf
+    both[~asked] = -np.inf
     trust = np.exp(both - both.max(1, keepdims=True))
     trust[trust < LEAST_TRUST] = 0
     return (trust / trust.sum(1, keepdims=True)).astype(np.float32)
@@ -96,15 +122,25 @@ def _together(views: Views, expert: Expert) -> Float32:
     return np.concatenate([views[name] for name in expert.views])
 
 
+def _metric(metrics: Float32, index: int, axes: int) -> Float32 | None:
+    """Return the part of the metrics that belongs to the expert at this place in EXPERTS, if it has one."""
+    return metrics[index - len(LOCAL), :axes, :axes] if index >= len(LOCAL) else None
+
+
 def expert_scores(experts: Experts, views: Views, has_strokes: bool) -> Float32:
     """Return the (classes, rows, cols) scores of the cells. A class's own strokes score about 1 above the others."""
     ends = np.cumsum([len(views[name]) for name in VIEWS])
     exemplars = dict(zip(VIEWS, np.split(experts.exemplars, ends[:-1]), strict=True))
     scores = np.zeros((experts.coefficients.shape[2], *views[VIEWS[0]].shape[1:]), np.float32)
-    for expert, coefficients, trust in zip(EXPERTS, experts.coefficients, experts.trust[int(has_strokes)], strict=True):
-        own = [views[name] for name in expert.views]
-        if (times := own[0].shape[1] // scores.shape[1]) > 1:
-            scores = refine(scores, times)
+    for index, (expert, trust) in enumerate(zip(EXPERTS, experts.trust[int(has_strokes)], strict=True)):
+        scores = _on_lattice(scores, views[expert.views[0]])
         if trust:
-            scores += predict(_together(exemplars, expert), coefficients * trust, own, SHARPNESS / len(own))
+            own, known = [_on_lattice(views[name], scores) for name in expert.views], _together(exemplars, expert)
+            metric = _metric(experts.metrics, index, len(known))
+            scores += predict(known, experts.coefficients[index] * trust, own, SHARPNESS / len(own), metric)
     return scores
+
+
+def _on_lattice(planes: Float32, finer: Float32) -> Float32:
+    times = finer.shape[1] // planes.shape[1]
+    return refine(planes, times) if times > 1 else planes

@@ -8,7 +8,7 @@ from segtool.features.bands import colour_names
 from segtool.features.channels import channel_names
 from segtool.frozen import frozen
 from segtool.modes.guided.description import Gauge
-from segtool.modes.guided.experts import EXPERTS, VIEWS, Experts
+from segtool.modes.guided.experts import EXPERTS, MOST_AXES, STEADY, VIEWS, Experts
 from segtool.modes.guided.measures import FILTERS, level_count
 from segtool.modes.guided.refitting import Refit
 from segtool.modes.guided.tones import BLURS, MOST_TONES, Tones
@@ -71,6 +71,7 @@ def _check_looks(looks: Looks, count: int, colours: int, channels: int) -> None:
     require(experts.exemplars.shape == (sum(axes[name] for name in VIEWS), exemplars), "experts.exemplars")
     require(experts.coefficients.shape == (len(EXPERTS), exemplars, count), "experts.coefficients")
     require(exemplars <= MOST_EXEMPLARS and experts.trust.shape == (2, len(EXPERTS)), "experts")
+    require(experts.metrics.shape == (len(STEADY), MOST_AXES, MOST_AXES), "experts.metrics")
     require(looks.favour.shape == (count,), "favour")
     discriminants: list[Discriminant] = [looks.refit.cells, *filter(None, [looks.refit.borders])]
     shapes = {(each.table.shape, each.offsets.shape) for each in discriminants}

@@ -46,14 +46,22 @@ def inverted(matrix: Float32) -> Float32:
     return inverse
 
 
-def predict(exemplars: Float32, coefficients: Float32, views: Sequence[Float32], sharpness: float) -> Float32:
-    """Return the (classes, rows, cols) scores of cells whose coordinates are those of some views in turn."""
+def predict(
+    exemplars: Float32, coefficients: Float32, views: Sequence[Float32], sharpness: float, metric: Float32 | None = None
+) -> Float32:
+    """Return the (classes, rows, cols) scores of cells whose coordinates are those of some views in turn.
+
+    Cells and exemplars are both multiplied by the `metric`, if there is one, before they are compared.
+    """
+    exemplars = exemplars if metric is None else metric @ exemplars
     flat = [view.reshape(len(view), -1) for view in views]
     terms, weights, size = _terms(exemplars, sharpness), np.ascontiguousarray(coefficients.T), flat[0].shape[1]
     scores = np.empty((len(weights), -(-size // CHUNK) * CHUNK), np.float32)
     points, likenesses = np.ones((terms.shape[1], CHUNK), np.float32), np.empty((len(terms), CHUNK), np.float32)
     for first in range(0, size, CHUNK):
         np.concatenate([view[:, first : first + CHUNK] for view in flat], out=points[:-2, : size - first])
+        if metric is not None:
+            points[:-2, : size - first] = (metric @ points[:-2])[:, : size - first]
         np.einsum("ac,ac->c", points[:-2], points[:-2], out=points[-2])
         _likeness(np.matmul(terms, points, out=likenesses).reshape(-1))
         np.matmul(weights, likenesses, out=scores[:, first : first + CHUNK])
