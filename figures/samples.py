@@ -13,7 +13,7 @@ from segtool.report.overlay import WHITE, paint
 from segtool.report.pictures import encode, resize_picture
 from segtool.storage.atomic import write_bytes
 
-UNGUIDED = ("mosaic.png", "coffee.jpg", "tissue/4.jpg")
+UNGUIDED = ("mosaic.png", "coffee.jpg", "tissue/3.jpg")
 GUIDED, STROKES = "tissue/2.jpg", "strokes/2.png"
 HEIGHT, GAP = 256, 3
 

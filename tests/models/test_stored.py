@@ -3,15 +3,21 @@ import numpy as np
 import pytest
 
 import segtool
-from tests.models.store import HERE, LEAVES
+from tests.models.store import CURRENT, HERE, LEAVES
 
 ROUNDING = 0.001  # the share of the pixels that another CPU's last bits may move
 
 
-@pytest.mark.parametrize("folder", sorted(HERE.glob("format-*")), ids=lambda folder: folder.name)
-@pytest.mark.parametrize("kind", ["lattice", "regions"])
-@pytest.mark.parametrize("method", ["pdc", "hier"])
-def test_a_model_of_any_release_opens_and_gives_the_labels_that_it_gave(folder, kind, method):
+def test_the_present_format_has_a_stored_model_of_each_mode():
+    modes = {segtool.load_model(path).mode for path in CURRENT.glob("*.npz")}
+    assert modes == {"textures", "objects", "phases", "guided"}
+
+
+@pytest.mark.parametrize(
+    "path", sorted(HERE.glob("format-*/*.npz")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
+def test_a_model_of_any_release_opens_and_gives_the_labels_that_it_gave(path):
+    folder, (kind, method) = path.parent, path.stem.split("-")
     model = segtool.load_model(folder / f"{kind}-{method}.npz")
     assert (model.method, model.k) == (method, 3)
     result = model.apply(folder / f"{kind}.png")
