@@ -130,18 +130,19 @@ def _border_pulls(around: Float32, residuals: Float32, directions: Array) -> Flo
     return np.asarray(np.vecdot(around, leanings) / (np.vecdot(around, 1 - around) + 1))
 
 
-def _centres(sites: Sites, mixture: Mixture, area: int) -> Array:
+def _centres(sites: Sites, mixture: Mixture, wanted: int) -> Array:
     """Return the places of some sites, equally many for each phase that has any."""
     phases = mixture.memberships.argmax(axis=0)
     groups = [group for phase in range(len(mixture.tones)) if len(group := np.flatnonzero(phases == phase))]
-    count = max(LEAST_PATCHES, 2 * len(groups), min(area // AREA_PER_PATCH, MOST_PATCHES))
+    count = max(LEAST_PATCHES, 2 * len(groups), min(wanted, MOST_PATCHES))
     turns = [groups[turn % len(groups)] for turn in range(count)]
     return sites.places[[group[int(turn * GOLDEN_SECTION % 1 * len(group))] for turn, group in enumerate(turns)]]
 
 
 def draw_patches(tiles: Sequence[Float32], valids: Sequence[Bool | None], sites: Sites, mixture: Mixture) -> Patches:
     """Take patches of (planes, rows, cols) tiles around sites of every phase."""
-    centres = _centres(sites, mixture, sum(tile[0].size for tile in tiles))
+    # A model of several tiles labels many more pixels than it sees, so it can afford the most patches.
+    centres = _centres(sites, mixture, MOST_PATCHES if len(tiles) > 1 else tiles[0][0].size // AREA_PER_PATCH)
     patches = np.zeros((len(tiles[0]), SIDE, len(centres), SIDE), np.float32)
     valid, measured = np.zeros((2, SIDE, len(centres), SIDE), bool)
     measured[RIM:-RIM, :, RIM:-RIM] = True
