@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import sys
 import warnings
 from dataclasses import replace
 from types import SimpleNamespace
@@ -127,6 +128,7 @@ def test_a_very_large_image_gets_tiffs_and_a_reduced_overlay(tmp_path, monkeypat
     assert overlay.shape == (200, 104, 3)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode names")
 def test_a_folder_whose_name_is_not_utf8_takes_a_geotiff(tmp_path):
     root = tmp_path / os.fsdecode(b"caf\xe9")
     assert not write(root, place=UTM, save=["geojson"]).failed_outputs
