@@ -1,6 +1,7 @@
 """The entry point: which commands there are, and how a process ends."""
 
 import errno
+import io
 import os
 import sys
 from contextlib import suppress
@@ -108,6 +109,8 @@ def main() -> NoReturn:
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"  # before numpy loads, so that its threads are never started
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: PTH123, SIM115  # it is None after `>&-`
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has an encoding without the help's λ
+        sys.stdout.reconfigure(errors="backslashreplace")
     status: Any = 0
     try:
         cli(prog_name="segtool")

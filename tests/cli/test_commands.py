@@ -20,7 +20,7 @@ def test_segment_pdc_writes_what_the_api_returns_and_a_record_of_it(run, picture
     line = run("segment-pdc", image, "-k", 3, "-o", "run").stdout
     labels, kept = pixels("run/labels/a.png"), record()
     assert np.array_equal(labels, segtool.segment_pdc(image, 3).labels)
-    assert line.startswith("a: 3 classes (") and line.endswith(" -> run/labels/a.png\n")
+    assert line.startswith("a: 3 classes (") and line.endswith(f" -> {Path('run/labels/a.png')}\n")
     assert [entry["pixels"] for entry in kept["classes"]] == np.bincount(labels.ravel())[1:].tolist()
     assert kept["source"] == {"path": str(image), "sha256": hashlib.sha256(image.read_bytes()).hexdigest()}
     assert set(results()) == {*kept["files"], "records/a.json"} > {"labels/a.png", "overlays/a.jpg"}
@@ -52,7 +52,7 @@ def test_trials_get_run_folders_of_their_own(run, picture):
     picture(), picture("mask.png")
 
     def folder(*options):
-        return objects(run("segment-pdc", "a.png", "--json", *options))[0]["run"].removeprefix("segtool-out/")
+        return str(Path(objects(run("segment-pdc", "a.png", "--json", *options))[0]["run"]).relative_to("segtool-out"))
 
     assert folder() == "pdc-auto"
     assert folder("-k", 3) == folder("--set", "k=3", "--seed", 0, "--save", "colour") == "pdc-k3"

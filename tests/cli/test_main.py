@@ -25,6 +25,11 @@ def test_help_has_an_example_and_loads_nothing_heavy(run, command):
     assert not imported(*command.split(), "--help") & HEAVY
 
 
+def test_help_is_printed_in_an_encoding_that_lacks_its_letters(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert b"u03bb" in subprocess.run([*SEGTOOL, "validate", "--help"], capture_output=True, check=True).stdout
+
+
 def test_the_main_path_loads_only_what_it_uses_and_a_skipped_image_less(run, picture):
     arguments = "segment-pdc", picture(), "-k", 3
     imported(*arguments, "-o", "compiled")

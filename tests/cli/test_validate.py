@@ -10,7 +10,6 @@ from PIL import Image
 
 import segtool
 from benchmarks.mosaics import SAMPLES
-from segtool.runs import plots
 from segtool.runs.records import write_record
 from segtool.settings.resolve import to_mapping
 from segtool.settings.root import Settings
@@ -66,15 +65,15 @@ def test_a_run_is_validated_without_numba(folder):
     assert folder.plot("a", "tree").exists()
 
 
-def test_plots_are_drawn_once_unless_overwritten_and_not_at_all_with_no_plots(run, folder, monkeypatch):
+def test_plots_are_drawn_once_unless_overwritten_and_not_at_all_with_no_plots(run, folder):
     run("validate", folder.root, "--no-plots")
     assert not folder.plot("a", "tree").exists()
     run("validate", folder.root)
-    monkeypatch.setattr(plots, "tree_plot", lambda *_: b"again")
+    drawn = folder.plot("a", "tree").stat().st_mtime_ns
     run("validate", folder.root)
-    assert folder.plot("a", "tree").read_bytes() != b"again"
+    assert folder.plot("a", "tree").stat().st_mtime_ns == drawn
     run("validate", folder.root, "--overwrite")
-    assert folder.plot("a", "tree").read_bytes() == b"again"
+    assert folder.plot("a", "tree").stat().st_mtime_ns > drawn
 
 
 def test_a_given_k_that_is_not_stable_is_said_to_be_so(run, folder):
