@@ -239,7 +239,12 @@ def test_a_tiff_that_was_cut_short_never_passes_for_one_with_fewer_bands_pages_o
 def test_what_is_no_image_file_is_refused_with_the_reason(tmp_path):
     (tmp_path / "text.png").write_text("hello")
     np.save(tmp_path / "objects.npy", np.array([[{}]]))
-    reasons = {"absent.png": "No such file|File not found", "text.png": "not an image", ".": "not a regular", "objects.npy": "objects"}
+    reasons = {
+        "absent.png": "No such file|File not found",
+        "text.png": "not an image",
+        ".": "not a regular",
+        "objects.npy": "objects",
+    }
     for name, reason in reasons.items():
         with pytest.raises(InputError, match=reason):
             tile_of(tmp_path / name)
