@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from segtool.data.arrays import Array, Bool, Float32
+from segtool.data.survey import GOLDEN_SECTION
 from segtool.frozen import frozen
 from segtool.modes.phases.mixtures import PLAINLY_APART, Mixture
 from segtool.modes.phases.planes import blurred, gaps, noise_gain, squared_distances, whitening
@@ -30,7 +31,6 @@ FIRST_BLUR, LEAST_BLUR, MOST_BLUR = 0.9, 0.3, 2.5  # σ in pixels
 BLUR_STEP, MOST_STEPS = 1 / 0.7, 1.5  # the blurs that are tried differ by this factor, and a round goes so many steps
 GRAIN = 1.0  # σ in pixels: noise is measured after this smoothing, so that a coarse grain counts for more
 MOST_CONTRAST = 30  # the noise is at least the least gap between two phases over this
-GOLDEN_SECTION = (5**0.5 - 1) / 2
 
 
 @frozen
